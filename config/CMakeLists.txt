@@ -1,0 +1,7 @@
+target_sources(jitalloc PRIVATE
+  configuration.cpp
+  log.cpp
+  settings.cpp
+  text.cpp
+  units.cpp
+)

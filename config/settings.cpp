@@ -1,0 +1,80 @@
+#include "jitalloc/config/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "jitalloc/config/error.hpp"
+#include "jitalloc/config/text.hpp"
+
+namespace jitalloc {
+namespace {
+
+// The words for an enumeration's values, in their order.
+constexpr auto words(Backend /*kind*/) {
+  return std::to_array<std::string_view>({"auto", "cuda", "host"});
+}
+constexpr auto words(LogLevel /*kind*/) {
+  return std::to_array<std::string_view>({"debug", "info", "warning", "error", "off"});
+}
+
+template <class Choice>
+concept Enumeration = std::is_enum_v<Choice>;
+
+void read(Size& value, std::string_view text) { value = parse_size(text); }
+void read(std::chrono::milliseconds& value, std::string_view text) { value = parse_duration(text); }
+
+template <Enumeration Choice>
+void read(Choice& value, std::string_view text) {
+  const auto accepted = words(value);
+  const auto word = std::ranges::find(accepted, to_lower(trim(text)));
+  if (word == accepted.end()) {
+    throw InvalidArgument(
+        fmt::format("{} is not one of {}", quote(text), fmt::join(accepted, ", ")));
+  }
+  value = static_cast<Choice>(word - accepted.begin());
+}
+
+template <class Value>
+void read(std::optional<Value>& value, std::string_view text) try {
+  value.reset();
+  if (to_lower(trim(text)) != "off") read(value.emplace(0), text);
+} catch (const InvalidArgument& error) {
+  throw InvalidArgument(fmt::format("{}, or off", error.what()));
+}
+
+std::string show(const Size& value) { return value.to_string(); }
+std::string show(std::chrono::milliseconds value) { return format_duration(value); }
+
+template <Enumeration Choice>
+std::string show(Choice value) {
+  return std::string(words(value).at(static_cast<std::size_t>(value)));
+}
+
+template <class Value>
+std::string show(const std::optional<Value>& value) {
+  return value ? show(*value) : "off";
+}
+
+template <auto Member>
+SettingField field(std::string_view key) {
+  return {key, [](Settings& settings, std::string_view text) { read(settings.*Member, text); },
+          [](const Settings& settings) { return show(settings.*Member); }};
+}
+
+}  // namespace
+
+std::vector<SettingField> setting_fields() {
+  return {
+      field<&Settings::backend>("backend"),
+      field<&Settings::limit>("limit"),
+      field<&Settings::process_limit>("process_limit"),
+      field<&Settings::room>("room"),
+      field<&Settings::idle_after>("idle_after"),
+      field<&Settings::idle_floor>("idle_floor"),
+      field<&Settings::log_level>("log_level"),
+  };
+}
+
+}  // namespace jitalloc

@@ -1,0 +1,40 @@
+// Every setting and its default. docs/settings.md describes them for users.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jitalloc/config/log.hpp"
+#include "jitalloc/config/units.hpp"
+
+namespace jitalloc {
+
+enum class Backend { automatic, cuda, host };
+
+struct Settings {
+  Backend backend = Backend::automatic;
+  // The pool's pages on each device from 0 up.
+  Size limit = Size::percent(100);
+  // The pool's pages plus whatever else this process holds on the same GPU.
+  std::optional<Size> process_limit;
+  // Device memory that idle pages make way for, since cuBLAS and NCCL ask the driver directly.
+  Size room = Size::percent(1);
+  // Pages unused for this long go back to the driver, until `idle_floor` bytes remain.
+  std::optional<std::chrono::milliseconds> idle_after = std::chrono::seconds(10);
+  Size idle_floor = 32 * MiB;
+  LogLevel log_level = LogLevel::warning;
+};
+
+// How one setting is named, read and shown. `parse` throws InvalidArgument.
+struct SettingField {
+  std::string_view key;
+  void (*parse)(Settings&, std::string_view text);
+  std::string (*show)(const Settings&);
+};
+
+std::vector<SettingField> setting_fields();
+
+}  // namespace jitalloc
