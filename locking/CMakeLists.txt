@@ -1,0 +1,5 @@
+target_sources(jitalloc PRIVATE
+  mutex.cpp
+  semaphore.cpp
+  signal.cpp
+)

@@ -1,0 +1,54 @@
+// The mutex behind every lock of the pool: one atomic exchange to take, one plain store to drop.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace jitalloc {
+
+// Tells the living threads apart, at the cost of one register read.
+using ThreadId = std::uintptr_t;
+inline constexpr ThreadId kNoThread = 0;
+inline ThreadId this_thread() noexcept {
+  return reinterpret_cast<ThreadId>(__builtin_thread_pointer());
+}
+
+inline constexpr std::size_t kCacheLine = 64;
+
+// Meets the Lockable concept. It is not re-entrant.
+class Mutex {
+ public:
+  explicit constexpr Mutex(const char* name) noexcept : name_(name) {}
+
+  void lock() noexcept {
+    if (!try_lock()) [[unlikely]]
+      lock_slow();
+  }
+
+  bool try_lock() noexcept {
+    ThreadId nobody = kNoThread;
+    return holder_.compare_exchange_strong(nobody, this_thread(), std::memory_order_acquire,
+                                           std::memory_order_relaxed);
+  }
+
+  // With no fence here, a thread that is just falling asleep can be missed. Its sleep is timed.
+  // The mutex must outlive this call, not just the store.
+  void unlock() noexcept {
+    holder_.store(kNoThread, std::memory_order_release);
+    if (contended_.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      wake_one();
+  }
+
+  [[nodiscard]] const char* name() const noexcept { return name_; }
+  [[nodiscard]] ThreadId holder() const noexcept { return holder_.load(std::memory_order_relaxed); }
+
+ private:
+  [[gnu::noinline]] void lock_slow() noexcept;
+  [[gnu::noinline]] void wake_one() noexcept;
+
+  std::atomic<ThreadId> holder_{kNoThread};
+  std::atomic<std::uint32_t> contended_{0};  // the futex word: 1 while a thread may be asleep
+  const char* name_;
+};
+
+}  // namespace jitalloc

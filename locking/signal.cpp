@@ -1,0 +1,22 @@
+#include "jitalloc/locking/signal.hpp"
+
+#include <boost/thread/thread_only.hpp>
+
+#include <algorithm>
+
+namespace jitalloc {
+
+void Signal::wait_until(std::unique_lock<Mutex>& lock,
+                        std::chrono::steady_clock::time_point deadline) {
+  const auto now = std::chrono::steady_clock::now();
+  if (deadline <= now) return;
+  // Bounded, because adding a far deadline to Boost's clock would overflow.
+  const auto wait = std::min<std::chrono::nanoseconds>(deadline - now, std::chrono::hours(1));
+  // The caller may be the host program's Boost thread; its interruption is not ours to throw.
+  const boost::this_thread::disable_interruption uninterrupted;
+  condition_.wait_for(lock, boost::chrono::nanoseconds(wait.count()));
+}
+
+void Signal::notify() noexcept { condition_.notify_all(); }
+
+}  // namespace jitalloc
