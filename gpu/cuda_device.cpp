@@ -1,0 +1,288 @@
+#include "jitalloc/gpu/cuda_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "jitalloc/config/error.hpp"
+#include "jitalloc/gpu/cuda_driver.hpp"
+#include "jitalloc/gpu/cuda_graph.hpp"
+#include "jitalloc/gpu/nvml.hpp"
+
+namespace jitalloc {
+namespace {
+
+int count_devices(const std::optional<CudaDriver>& driver) {
+  int count = 0;
+  if (driver) driver->check(driver->device_count(&count), "cuDeviceGetCount");
+  return count;
+}
+
+CUdevice find_gpu(const CudaDriver& driver, int ordinal) {
+  if (const int count = count_devices(driver); ordinal < 0 || ordinal >= count) {
+    throw InvalidArgument(fmt::format("there is no GPU {}; this process sees {}", ordinal, count));
+  }
+  CUdevice gpu = 0;
+  driver.check(driver.device_get(&gpu, ordinal), "cuDeviceGet");
+  return gpu;
+}
+
+bool has(const CudaDriver& driver, CUdevice gpu, CUdevice_attribute attribute) {
+  int value = 0;
+  driver.check(driver.device_attribute(&value, attribute, gpu), "cuDeviceGetAttribute");
+  return value != 0;
+}
+
+// A page can be shared with another process or a network card only if it was created so.
+CUmemAllocationProp page_properties(const CudaDriver& driver, CUdevice gpu) {
+  if (!has(driver, gpu, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)) {
+    throw DeviceFailure(fmt::format("GPU {} does not support virtual memory management", gpu));
+  }
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, gpu};
+  if (has(driver, gpu, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)) {
+    properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+  }
+  if (has(driver, gpu, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)) {
+    properties.allocFlags.gpuDirectRDMACapable = 1;
+  }
+  return properties;
+}
+
+DeviceInfo describe(const CudaDriver& driver, CUdevice gpu, const CUmemAllocationProp& properties) {
+  std::array<char, 256> name{};
+  driver.check(driver.device_name(name.data(), name.size(), gpu), "cuDeviceGetName");
+  DeviceInfo info{.name = name.data(), .ordinal = gpu, .is_gpu = true};
+  driver.check(driver.device_total_memory(&info.capacity, gpu), "cuDeviceTotalMem");
+  driver.check(driver.granularity(&info.granule, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
+               "cuMemGetAllocationGranularity");
+  return info;
+}
+
+CUmemAccessDesc access_from(CUdevice gpu) {
+  return {{CU_MEM_LOCATION_TYPE_DEVICE, gpu}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+}
+
+CUevent to_event(EventHandle event) { return static_cast<CUevent>(event); }
+
+// The default streams belong to whichever context is current.
+bool is_default(Stream stream) { return handle_of(stream) <= kPerThreadStreamHandle; }
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(const CudaDriver& driver, CUdevice gpu, const CUmemAllocationProp& properties)
+      : Device(describe(driver, gpu, properties)),
+        driver_(driver),
+        gpu_(gpu),
+        properties_(properties),
+        access_{access_from(gpu)} {
+    driver_.check(driver_.context_retain(&context_, gpu_), "cuDevicePrimaryCtxRetain");
+  }
+
+  ~CudaDevice() override {
+    if (reachable()) driver_.context_release(gpu_);
+  }
+
+  std::optional<std::size_t> free_bytes() override {
+    const DriverScope scope = enter();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    driver_.check(driver_.memory_info(&free, &total), "cuMemGetInfo");
+    return free;
+  }
+
+  std::optional<std::size_t> bytes_held_by_process() override {
+    if (!meter_) {
+      std::array<char, 32> bus_id{};
+      driver_.check(driver_.device_bus_id(bus_id.data(), bus_id.size(), gpu_),
+                    "cuDeviceGetPCIBusId");
+      meter_.emplace(bus_id.data());
+    }
+    return meter_->bytes_held();
+  }
+
+  std::optional<Address> reserve_addresses(std::size_t bytes) override {
+    const DriverScope scope = enter();
+    CUdeviceptr start = 0;
+    const CUresult result = driver_.address_reserve(&start, bytes, info().granule, 0, 0);
+    return driver_.fits(result, "cuMemAddressReserve") ? std::optional<Address>(start)
+                                                       : std::nullopt;
+  }
+
+  void free_addresses(Address start, std::size_t bytes) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.address_free(start, bytes), "cuMemAddressFree");
+  }
+
+  std::optional<PageHandle> create_page(std::size_t bytes) override {
+    const DriverScope scope = enter();
+    CUmemGenericAllocationHandle page = 0;
+    const CUresult result = driver_.memory_create(&page, bytes, &properties_, 0);
+    return driver_.fits(result, "cuMemCreate") ? std::optional<PageHandle>(page) : std::nullopt;
+  }
+
+  void release_page(PageHandle page) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.memory_release(page), "cuMemRelease");
+  }
+
+  void map(Address start, std::size_t bytes, PageHandle page) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.map(start, bytes, 0, page, 0), "cuMemMap");
+  }
+
+  bool grant_access(Address start, std::size_t bytes) override {
+    const DriverScope scope = enter();
+    return driver_.fits(driver_.set_access(start, bytes, access_.data(), access_.size()),
+                        "cuMemSetAccess");
+  }
+
+  void unmap(Address start, std::size_t bytes) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.unmap(start, bytes), "cuMemUnmap");
+  }
+
+  void add_peer(int ordinal) override {
+    const CUdevice peer = find_gpu(driver_, ordinal);
+    const auto is_peer = [&](const CUmemAccessDesc& known) { return known.location.id == peer; };
+    if (std::ranges::any_of(access_, is_peer)) return;
+    int possible = 0;
+    driver_.check(driver_.can_access_peer(&possible, peer, gpu_), "cuDeviceCanAccessPeer");
+    if (possible == 0) {
+      throw InvalidArgument(fmt::format("GPU {} cannot reach the memory of GPU {}", ordinal, gpu_));
+    }
+    access_.push_back(access_from(peer));
+  }
+
+  StreamId identify(Stream stream) override {
+    if (stream == any_stream()) [[unlikely]]
+      return kUnusable;
+    CUstreamCaptureStatus status{};
+    const CUresult result = on_stream(stream, driver_.is_capturing, stream, &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) [[unlikely]]
+      return kUnusable;
+    driver_.check(result, "cuStreamIsCapturing");
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) [[unlikely]] {
+      return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? kCapturing : kUnusable;
+    }
+    if (handle_of(stream) <= kLegacyStreamHandle) return kLegacyStreamId;
+    unsigned long long id = 0;
+    driver_.check(on_stream(stream, driver_.stream_id, stream, &id), "cuStreamGetId");
+    return id;
+  }
+
+  // An event can be recorded only on streams of its own context, and a peer's stream has another.
+  EventHandle create_event(Stream for_stream) override {
+    CUcontext context = context_;
+    if (!is_default(for_stream) && for_stream != any_stream()) {
+      driver_.check(on_stream(for_stream, driver_.stream_context, for_stream, &context),
+                    "cuStreamGetCtx");
+    }
+    const DriverScope scope(driver_, context);
+    CUevent event = nullptr;
+    driver_.check(driver_.event_create(&event, CU_EVENT_DISABLE_TIMING), "cuEventCreate");
+    return event;
+  }
+
+  void destroy_event(EventHandle event) noexcept override {
+    try {
+      const DriverScope scope = enter();
+      driver_.event_destroy(to_event(event));
+    } catch (const std::exception&) {
+      driver_.event_destroy(to_event(event));  // the scope is a precaution; the call may still work
+    }
+  }
+
+  void record(EventHandle event, Stream stream) override {
+    if (stream == any_stream()) [[unlikely]]
+      return record_on_every_stream(to_event(event));
+    driver_.check(on_stream(stream, driver_.event_record, to_event(event), stream),
+                  "cuEventRecord");
+  }
+
+  bool sees_a_capture() override { return identify(CU_STREAM_LEGACY) == kUnusable; }
+
+  bool has_passed(EventHandle event) override {
+    const DriverScope scope = enter();
+    const CUresult result = driver_.event_query(to_event(event));
+    if (result == CUDA_ERROR_NOT_READY) return false;
+    driver_.check(result, "cuEventQuery");
+    return true;
+  }
+
+  void wait_on_stream(EventHandle event, Stream stream) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.stream_wait(stream, to_event(event), 0), "cuStreamWaitEvent");
+  }
+
+  void wait_on_host(EventHandle event) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.event_synchronize(to_event(event)), "cuEventSynchronize");
+  }
+
+  CapturePoint capture_point(Stream stream) override {
+    const DriverScope scope = enter();
+    return cuda_graph::capture_point(driver_, stream);
+  }
+
+  bool comes_after(const CapturePoint& later, const CapturePoint& earlier) override {
+    const DriverScope scope = enter();
+    return cuda_graph::comes_after(driver_, later, earlier);
+  }
+
+  void tie_to_graph(Stream stream, std::shared_ptr<void> object) override {
+    const DriverScope scope = enter();
+    cuda_graph::tie(driver_, stream, std::move(object));
+  }
+
+ private:
+  [[nodiscard]] DriverScope enter() const { return {driver_, context_}; }
+
+  // A stream that the caller created names its own context, so the usual case switches nothing.
+  template <class Call, class... Arguments>
+  CUresult on_stream(Stream stream, Call call, Arguments... arguments) const {
+    if (!is_default(stream)) {
+      const CUresult result = call(arguments...);
+      if (result != CUDA_ERROR_INVALID_CONTEXT) [[likely]]
+        return result;
+    }
+    return in_context(call, arguments...);
+  }
+
+  template <class Call, class... Arguments>
+  [[gnu::noinline]] CUresult in_context(Call call, Arguments... arguments) const {
+    const ContextScope scope(driver_, context_);
+    return call(arguments...);
+  }
+
+  [[gnu::noinline]] void record_on_every_stream(CUevent event) const {
+    const DriverScope scope = enter();
+    if (driver_.context_record != nullptr) {
+      return driver_.check(driver_.context_record(context_, event), "cuCtxRecordEvent");
+    }
+    // An event that was never recorded counts as passed, which is true after this.
+    driver_.check(driver_.context_synchronize(), "cuCtxSynchronize");
+  }
+
+  CudaDriver driver_;
+  CUdevice gpu_;
+  CUcontext context_ = nullptr;
+  CUmemAllocationProp properties_;
+  std::vector<CUmemAccessDesc> access_;
+  std::optional<ProcessMeter> meter_;
+};
+
+}  // namespace
+
+int count_cuda_devices() { return count_devices(CudaDriver::open()); }
+
+std::unique_ptr<Device> make_cuda_device(int ordinal) {
+  const std::optional<CudaDriver> driver = CudaDriver::open();
+  if (!driver) throw DeviceFailure("there is no CUDA driver, or it sees no GPU");
+  const CUdevice gpu = find_gpu(*driver, ordinal);
+  return std::make_unique<CudaDevice>(*driver, gpu, page_properties(*driver, gpu));
+}
+
+}  // namespace jitalloc

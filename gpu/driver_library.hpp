@@ -1,0 +1,9 @@
+// Finds libcuda.so.1. Builds without the CUDA toolkit use this too, to notice a GPU.
+#pragma once
+
+namespace jitalloc {
+
+// Null when none is installed; a DeviceFailure when one is, and does not load. It stays loaded.
+void* open_driver_library();
+
+}  // namespace jitalloc

@@ -1,0 +1,13 @@
+// Ordinary memory as a device. Its streams have no queue, so all their work has always finished.
+#pragma once
+
+#include <memory>
+
+#include "jitalloc/gpu/device.hpp"
+
+namespace jitalloc {
+
+// The capacity is the machine's memory unless one is given. Pages cost nothing until touched.
+std::unique_ptr<Device> make_host_device(int ordinal, std::optional<std::size_t> capacity = {});
+
+}  // namespace jitalloc
