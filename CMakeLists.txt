@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(jitalloc VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A GPU memory allocator that refuses only what cannot fit")
+
+option(JITALLOC_CUDA "Use the CUDA toolkit if there is one" ON)
+option(JITALLOC_TOOLS "Build the command, the simulated driver and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(JITALLOC_TESTS "Build the tests and the examples; needs the tools" ${PROJECT_IS_TOP_LEVEL})
+set(JITALLOC_SANITIZE "" CACHE STRING "What to pass to -fsanitize")
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+foreach(layer IN LISTS JITALLOC_LAYERS)
+  add_subdirectory(${layer})
+endforeach()
+if(JITALLOC_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(JITALLOC_TOOLS AND JITALLOC_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+include(cmake/install.cmake)

@@ -1,0 +1,5 @@
+target_sources(jitalloc PRIVATE
+  allocation.cpp
+  c_api.cpp
+  last_error.cpp
+)

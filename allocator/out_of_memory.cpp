@@ -1,0 +1,73 @@
+#include "jitalloc/allocator/out_of_memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "jitalloc/config/text.hpp"
+#include "jitalloc/config/units.hpp"
+
+namespace jitalloc {
+namespace {
+
+std::string describe_request(std::size_t bytes, Refusal refusal, const Statistics& pool) {
+  const std::size_t shortfall = less_or_zero(bytes, pool.obtainable_bytes());
+  std::string text = fmt::format("out of memory on device {}: asked for {} ({} bytes)", pool.device,
+                                 format_bytes(bytes), bytes);
+  if (shortfall != 0) text += fmt::format(", short by {}", format_bytes(shortfall));
+  if (refusal == Refusal::deadline_passed) text += ", and the deadline passed";
+  if (refusal == Refusal::cancelled) text += ", and the wait was cancelled";
+  if (shortfall == 0 && refusal == Refusal::does_not_fit) {
+    text += ", which could not be had in whole pages now";
+  }
+  return text + ".";
+}
+
+std::string describe_limit(const Statistics& pool) {
+  return fmt::format(
+      " Of the {} limit, {} is live, {} cached, {} awaiting streams, {} trapped in partly used "
+      "pages, {} held by graphs, {} reserved and {} unused.",
+      format_bytes(pool.limit_bytes), format_bytes(pool.live_bytes),
+      format_bytes(pool.cached_bytes), format_bytes(pool.awaiting_bytes),
+      format_bytes(pool.trapped_bytes), format_bytes(pool.graph_bytes),
+      format_bytes(pool.reserved_bytes), format_bytes(pool.unused_bytes));
+}
+
+std::string describe_arenas(const Statistics& pool) {
+  constexpr std::size_t kMostNamed = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(pool.arenas.size(), kMostNamed); ++i) {
+    const ArenaUsage& arena = pool.arenas[i];
+    if (arena.held_bytes == 0) break;
+    text += fmt::format(" {} holds {}.", quote(arena.name), format_bytes(arena.held_bytes));
+  }
+  return text;
+}
+
+std::string describe_outside(const Statistics& pool) {
+  std::string text;
+  if (pool.process_limit_bytes) {
+    text += fmt::format(" The whole process may hold {}, and ",
+                        format_bytes(*pool.process_limit_bytes));
+    text += pool.outside_bytes ? format_bytes(*pool.outside_bytes) + " of that is outside the pool."
+                               : "its use outside the pool cannot be measured.";
+  }
+  if (pool.device_free_bytes && *pool.device_free_bytes < pool.unused_bytes) {
+    text +=
+        fmt::format(" The device has only {} free: other processes and libraries hold the rest.",
+                    format_bytes(*pool.device_free_bytes));
+  }
+  return text;
+}
+
+}  // namespace
+
+OutOfMemory::OutOfMemory(std::size_t requested_bytes, Refusal refusal, Statistics statistics)
+    : Error(ErrorCode::out_of_memory, describe_request(requested_bytes, refusal, statistics) +
+                                          describe_limit(statistics) + describe_arenas(statistics) +
+                                          describe_outside(statistics)),
+      requested_bytes_(requested_bytes),
+      refusal_(refusal),
+      statistics_(std::make_shared<const Statistics>(std::move(statistics))) {}
+
+}  // namespace jitalloc

@@ -1,0 +1,89 @@
+// Which page stands behind which addresses. Pages differ in size and cannot be split.
+// Guarded by the pool's pages lock. A call that fails leaves nothing for the caller to undo.
+#pragma once
+
+#include <list>
+#include <map>
+#include <vector>
+
+#include "jitalloc/allocator/pages/budget.hpp"
+#include "jitalloc/allocator/ranges/address_space.hpp"
+#include "jitalloc/allocator/statistics.hpp"
+#include "jitalloc/gpu/event.hpp"
+
+namespace jitalloc {
+
+class PageMap {
+ public:
+  PageMap(Device& device, AddressSpace& addresses, Budget& budget)
+      : device_(device), addresses_(addresses), budget_(budget) {}
+  PageMap(const PageMap&) = delete;
+  PageMap& operator=(const PageMap&) = delete;
+  // No work may be queued on any page.
+  ~PageMap();
+
+  // Both return false when the budget or the driver has no memory.
+  bool create(Range at);
+  // Waits for nothing. The old addresses stay mapped, and out of use, until the fence passes.
+  bool move(Address from, Address to, Fence old_users);
+  // The page goes back to the driver, and its bytes to the budget, once the fence passes.
+  void evict(Address start, Fence users);
+  // Finishes the moves and evictions whose fences have passed.
+  void drain();
+  // Adds the fences that `drain` is waiting for.
+  void list_fences(std::vector<Fence>& fences) const;
+  // After the device has gained a peer.
+  void grant_access_again();
+
+  // Visits the pages that lie wholly within the range, in address order, while `visit` says so.
+  template <class Visit>
+  void for_each_within(Range range, Visit&& visit) const {
+    for (auto page = mapped_.lower_bound(range.start); page != mapped_.end(); ++page) {
+      const Range at{page->first, page->second->bytes};
+      if (at.end() > range.end() || !visit(at)) return;
+    }
+  }
+
+  [[nodiscard]] std::size_t physical_bytes() const { return physical_bytes_; }
+  // Those of pages that are not on their way out.
+  [[nodiscard]] std::size_t usable_bytes() const { return usable_bytes_; }
+  [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
+  [[nodiscard]] bool has_departures() const { return !departures_.empty(); }
+  [[nodiscard]] const PageCounts& counts() const { return counts_; }
+  void reset_peak() { peak_bytes_ = physical_bytes_; }
+  void validate() const;
+
+ private:
+  struct Page {
+    std::size_t bytes = 0;
+    PageHandle handle = 0;
+    Semaphore::Reservation paid;
+    int addresses = 0;  // how many entries here refer to it
+  };
+  using Mappings = std::map<Address, std::shared_ptr<Page>>;
+
+  // Addresses that a page is leaving.
+  struct Departure {
+    Address start;
+    std::shared_ptr<Page> page;
+    Fence users;
+    bool mapped;
+  };
+
+  template <class Obtain>
+  bool attach(const std::shared_ptr<Page>& page, Address start, Obtain obtain);
+  void depart(Mappings::iterator mapping, std::list<Departure>& record) noexcept;
+  void finish(Departure& departure);
+
+  Device& device_;
+  AddressSpace& addresses_;
+  Budget& budget_;
+  Mappings mapped_;
+  std::list<Departure> departures_;
+  std::size_t physical_bytes_ = 0;
+  std::size_t usable_bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+  PageCounts counts_;
+};
+
+}  // namespace jitalloc

@@ -1,0 +1,157 @@
+#include "jitalloc/allocator/paths/freeing.hpp"
+
+#include <fmt/core.h>
+
+#include "jitalloc/allocator/paths/live_block.hpp"
+#include "jitalloc/allocator/paths/routing.hpp"
+#include "jitalloc/config/error.hpp"
+
+namespace jitalloc {
+namespace {
+
+// The caller holds the books lock in all of these.
+
+void add_use(PoolState& pool, DeclaredUses& uses, Stream stream, StreamId id) {
+  if (id == kUnusable) return uses.add_unnamed();
+  if (id == kCapturing) {
+    return uses.add_graph(route(pool, thread_scope.arena, stream, id).key.arena);
+  }
+  const Lane* const lane = pool.lanes.find({kDefaultArena, id});
+  uses.add_stream(*pool.device, stream, id, lane != nullptr && lane->promised);
+}
+
+void hold_for_uses(PoolState& pool, WithheldRange& freed) {
+  DeclaredUses& uses = pool.uses.at(freed.range.start);
+  for (Stream stream : uses.promised_streams()) {
+    const StreamId id = pool.device->identify(stream);
+    add_use(pool, uses, stream, id);
+    if (id == kCapturing) uses.add_unnamed();  // for its work before the capture began
+  }
+  uses.hold(freed);
+}
+
+// One free. It finds out what the range must wait for, and only then changes anything.
+class Free {
+ public:
+  Free(PoolState& pool, const LiveBlock& block)
+      : pool_(pool),
+        block_(block),
+        entry_{{.range = block.record.range(), .arena = block.home->key.arena}},
+        freed_(entry_.front()) {}
+
+  std::size_t on(Stream stream) {
+    try {
+      if (block_.record.has_declared_uses) hold_for_uses(pool_, freed_);
+      const StreamId id = pool_.device->identify(stream);
+      if (id == kCapturing) return in_capture(stream);
+      if (id != kUnusable) return on_ordinary(stream, id);
+      if (stream == any_stream()) pool_.any_stream_used = true;
+    } catch (const DeviceFailure& failure) {
+      warn_once(failure);
+      if (block_.record.has_declared_uses) pool_.uses.at(freed_.range.start).hold(freed_);
+    }
+    freed_.unnamed = true;
+    return withhold();
+  }
+
+ private:
+  std::size_t on_ordinary(Stream stream, StreamId id) {
+    Lane& lane = freed_.arena == kDefaultArena
+                     ? route(pool_, kDefaultArena, stream, id)
+                     : pool_.lanes.obtain({freed_.arena, id}, LaneKind::stream);
+    const LanePairLock lock(lane, *block_.home);
+    // Its earlier tenant's work may be queued on the stream that it was allocated for.
+    if (Fence tenant = &lane != block_.home ? block_.home->newest_fence() : nullptr) {
+      freed_.fences.push_back(std::move(tenant));
+    }
+    std::erase_if(freed_.fences, has_passed);
+    lane.note_use();
+    if (!freed_.waits() && !freed_.unnamed) return put(lane, lane.mark(stream));
+    freed_.fences.push_back(lane.timeline.fence(lane.timeline.mark(stream)));
+    return withhold_locked();
+  }
+
+  std::size_t in_capture(Stream stream) {
+    CapturePoint here = pool_.device->capture_point(stream);
+    Lane& lane = capture_lane(pool_, thread_scope.arena, stream, here);
+    const LanePairLock lock(lane, *block_.home);
+    const CapturePoint& tenant = block_.home->last_free;
+    const bool is_graphs_own = freed_.arena == lane.key.arena;
+    if (is_graphs_own && !freed_.waits() && !freed_.unnamed &&
+        (&lane == block_.home || tenant.capture != here.capture ||
+         pool_.device->comes_after(here, tenant))) {
+      lane.last_free = std::move(here);
+      return put(lane, kSettled);
+    }
+    freed_.graphs.push_back(lane.key.arena);
+    // Work from before the capture may be queued too, and nothing can be recorded behind it now.
+    if (!is_graphs_own) freed_.unnamed = true;
+    return withhold_locked();
+  }
+
+  std::size_t withhold() {
+    Lane& lane = pool_.lanes.unnamed(freed_.arena);
+    const LanePairLock lock(lane, *block_.home);
+    return freed_.waits() ? withhold_locked() : put(lane, lane.timeline.mark_later());
+  }
+
+  // The home lane is locked in these three, and so is the lane that is given.
+  std::size_t put(Lane& lane, Stamp stamp) {
+    Block* const record = block_.find_again();
+    const std::size_t merged = lane.put_freed(freed_.range, stamp);
+    forget(record);
+    return merged;
+  }
+
+  std::size_t withhold_locked() {
+    Block* const record = block_.find_again();
+    pool_.withheld.add(entry_, pool_.arenas);
+    forget(record);
+    return 0;
+  }
+
+  void forget(Block* record) noexcept {
+    if (record->has_declared_uses) pool_.uses.erase(record->address);
+    block_.home->forget(record);
+  }
+
+  void warn_once(const DeviceFailure& failure) {
+    if (std::exchange(pool_.warned_of_stream, true)) return;
+    log(LogLevel::warning,
+        fmt::format("a free could not use its stream, so the block waits for every stream: {}",
+                    failure.what()));
+  }
+
+  PoolState& pool_;
+  const LiveBlock& block_;
+  Withheld::List entry_;
+  WithheldRange& freed_;
+};
+
+}  // namespace
+
+std::size_t free_slow(PoolState& pool, Address address, std::size_t bytes, Stream stream) {
+  const std::lock_guard books(pool.books_mutex);
+  const LiveBlock block = find_live_block(pool, address, "free");
+  if (bytes != 0 && bytes != block.record.bytes) {
+    throw InvalidArgument(fmt::format("cannot free {:#x} as {} bytes: it was allocated as {} bytes",
+                                      address, bytes, std::size_t{block.record.bytes}));
+  }
+  return Free(pool, block).on(stream);
+}
+
+void declare_use(PoolState& pool, Address address, Stream stream) {
+  const StreamId id = pool.device->identify(stream);
+  const std::lock_guard books(pool.books_mutex);
+  const LiveBlock block = find_live_block(pool, address, "declare a use of");
+  if (stream == any_stream()) pool.any_stream_used = true;
+  {
+    const std::lock_guard lock(block.home->mutex);
+    Block* const record = block.find_again();
+    pool.uses.try_emplace(address);
+    record->has_declared_uses = 1;
+  }
+  add_use(pool, pool.uses.at(address), stream, id);
+}
+
+}  // namespace jitalloc

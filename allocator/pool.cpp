@@ -1,0 +1,143 @@
+#include "jitalloc/allocator/pool.hpp"
+
+#include "jitalloc/allocator/best_effort.hpp"
+#include "jitalloc/allocator/paths/audit.hpp"
+#include "jitalloc/allocator/paths/census.hpp"
+#include "jitalloc/allocator/paths/freeing.hpp"
+#include "jitalloc/allocator/paths/gather.hpp"
+#include "jitalloc/allocator/paths/miss.hpp"
+#include "jitalloc/allocator/paths/reclaim.hpp"
+#include "jitalloc/allocator/paths/routing.hpp"
+#include "jitalloc/allocator/paths/upkeep.hpp"
+#include "jitalloc/allocator/process.hpp"
+
+namespace jitalloc {
+namespace {
+
+Request request_for(PoolState& pool, std::size_t bytes, Stream stream) {
+  if (bytes > kLargestSize) refuse_at_once(pool, bytes);
+  return {bytes, stream, pool.device->identify(stream), thread_scope};
+}
+
+Request reservation_for(PoolState& pool, std::size_t bytes, const Arena& arena) {
+  if (bytes > kLargestSize) refuse_at_once(pool, bytes);
+  return {bytes, any_stream(), kUnusable, {.arena = arena.id()}, true};
+}
+
+// Returns once no free's work is still queued.
+void settle(PoolState& pool) {
+  // Twice, because a withheld range may go on to wait for every stream.
+  for (int round = 0; round < 2; ++round) {
+    {
+      const std::lock_guard pages(pool.pages_mutex);
+      tidy(pool);
+      fence_unnamed(pool, Urgency::last_resort);
+    }
+    wait_for_queued_work(pool);
+  }
+}
+
+}  // namespace
+
+Pool::Pool(std::unique_ptr<Device> device, const Settings& settings, Upkeep upkeep)
+    : state_(std::make_unique<PoolState>(std::move(device), settings,
+                                         upkeep == Upkeep::service_thread)) {
+  enlist(*state_);
+}
+
+Pool::~Pool() {
+  discharge(*state_);
+  // Pages that may still be in use, or whose driver is gone, are left to the end of the process.
+  if (!state_->device->reachable() || !best_effort("closing a pool", [this] { settle(*state_); })) {
+    abandon(std::move(state_));
+  }
+}
+
+PoolState& Pool::open_state() const {
+  if (!state_->device->reachable()) require_driver();
+  return *state_;
+}
+
+void* Pool::allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
+                           const std::stop_token& stop) {
+  PoolState& pool = open_state();
+  return reinterpret_cast<void*>(
+      allocate_patiently(pool, request_for(pool, bytes, stream), {deadline, stop}));
+}
+
+void Pool::declare_use(void* pointer, Stream stream) {
+  if (pointer != nullptr)
+    jitalloc::declare_use(open_state(), reinterpret_cast<Address>(pointer), stream);
+}
+
+void Pool::promise_stream(Stream stream) { jitalloc::promise_stream(open_state(), stream); }
+void Pool::announce_capture() { jitalloc::announce_capture(open_state()); }
+void Pool::end_capture() { jitalloc::end_capture(open_state()); }
+
+Arena Pool::create_arena(ArenaKind kind, std::string name) {
+  PoolState& pool = open_state();
+  const std::lock_guard books(pool.books_mutex);
+  return pool.arenas.create(kind, std::move(name));
+}
+
+Arena Pool::reserve(std::size_t bytes, std::string name) {
+  Arena arena = create_arena(ArenaKind::exclusive, std::move(name));
+  if (bytes != 0) allocate_slow(*state_, nullptr, reservation_for(*state_, bytes, arena));
+  return arena;
+}
+
+Arena Pool::reserve_until(std::size_t bytes, Deadline deadline, const std::stop_token& stop,
+                          std::string name) {
+  Arena arena = create_arena(ArenaKind::exclusive, std::move(name));
+  if (bytes != 0)
+    allocate_patiently(*state_, reservation_for(*state_, bytes, arena), {deadline, stop});
+  return arena;
+}
+
+std::size_t Pool::trim(std::size_t bytes) {
+  PoolState& pool = open_state();
+  const auto release_finished = [&](std::size_t wanted) {
+    const std::lock_guard pages(pool.pages_mutex);
+    const std::size_t before = pool.pages.physical_bytes();
+    tidy(pool);
+    release_idle(pool, wanted, Pending::keep);
+    return before - pool.pages.physical_bytes();
+  };
+  const std::size_t released = release_finished(bytes);
+  if (released >= bytes) return released;
+  settle(pool);
+  return released + release_finished(bytes - released);
+}
+
+void Pool::set_limit(Size limit) {
+  PoolState& pool = open_state();
+  const std::lock_guard pages(pool.pages_mutex);
+  pool.budget.set_limit(limit.of(device().capacity));
+  best_effort("shrinking to a new limit", [&] {
+    tidy(pool);
+    repay(pool, Clock::now());
+  });
+}
+
+void Pool::enable_peer(int device) {
+  PoolState& pool = open_state();
+  const std::lock_guard pages(pool.pages_mutex);
+  pool.device->add_peer(device);
+  pool.pages.grant_access_again();
+}
+
+Statistics Pool::statistics() const { return take_census(open_state()); }
+std::vector<TagUsage> Pool::tag_usage() const { return count_tags(open_state()); }
+
+void Pool::reset_peaks() {
+  PoolState& pool = open_state();
+  const std::lock_guard pages(pool.pages_mutex);
+  pool.pages.reset_peak();
+  pool.peak.reset(AllLanesLock(pool.lanes));
+}
+
+const DeviceInfo& Pool::device() const noexcept { return state_->device->info(); }
+void Pool::maintain(Deadline now) { jitalloc::maintain(open_state(), now); }
+void Pool::validate() const { audit(open_state()); }
+
+}  // namespace jitalloc

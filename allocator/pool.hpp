@@ -1,0 +1,86 @@
+// One device's memory, allocated and freed in stream order. Any thread may call any member.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <stop_token>
+
+#include "jitalloc/allocator/arena.hpp"
+#include "jitalloc/allocator/out_of_memory.hpp"
+#include "jitalloc/allocator/statistics.hpp"
+#include "jitalloc/config/settings.hpp"
+#include "jitalloc/gpu/device.hpp"
+#include "jitalloc/locking/semaphore.hpp"
+
+namespace jitalloc {
+
+struct PoolState;
+
+// Who calls `Pool::maintain`.
+enum class Upkeep { service_thread, caller };
+
+class Pool {
+ public:
+  static constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
+
+  explicit Pool(std::unique_ptr<Device> device, const Settings& settings = {},
+                Upkeep upkeep = Upkeep::service_thread);
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  // Waits for the work queued before each free. Blocks that are still live lose their memory.
+  ~Pool();
+
+  // Aligned to 256 bytes, and ready for work queued on `stream` from now on. The block carries
+  // this thread's tag and comes from its arena. Throws OutOfMemory rather than wait for a free.
+  [[nodiscard]] void* allocate(std::size_t bytes, Stream stream);
+  [[nodiscard]] void* allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
+                                     const std::stop_token& stop = {});
+
+  // Work already queued on `stream` may go on using the block, and the stream may be destroyed
+  // straight afterwards. `bytes` is the size that was asked for, or 0. Null is ignored.
+  // A mistaken free throws InvalidArgument and changes nothing.
+  void deallocate(void* pointer, std::size_t bytes, Stream stream);
+
+  // Keeps the block from reuse until the work queued on `stream` so far has finished. For a
+  // promised stream, that is the work queued until the block is freed.
+  void declare_use(void* pointer, Stream stream);
+
+  // Promises that the stream outlives the pool, and captures only between `announce_capture` and
+  // `end_capture`. Its allocations and frees then make no driver call.
+  void promise_stream(Stream stream);
+  void announce_capture();
+  void end_capture();
+
+  [[nodiscard]] Arena create_arena(ArenaKind kind, std::string name);
+  // An exclusive arena that starts with `bytes` of pages.
+  [[nodiscard]] Arena reserve(std::size_t bytes, std::string name = "reservation");
+  [[nodiscard]] Arena reserve_until(std::size_t bytes, Deadline deadline,
+                                    const std::stop_token& stop = {},
+                                    std::string name = "reservation");
+
+  // Gives idle pages back to the driver until they come to `bytes`, and returns how much that
+  // was. Waits for queued work if pages that are free of it are too few.
+  std::size_t trim(std::size_t bytes = kAll);
+  // Pages beyond a lower limit go back as they fall idle.
+  void set_limit(Size limit);
+  // Lets another GPU reach every block, present and future.
+  void enable_peer(int device);
+
+  [[nodiscard]] Statistics statistics() const;
+  [[nodiscard]] std::vector<TagUsage> tag_usage() const;
+  void reset_peaks();
+  [[nodiscard]] const DeviceInfo& device() const noexcept;
+
+  // One round of background work, meant for every 100 ms. It steps aside for a miss in progress.
+  void maintain(Deadline now);
+  // Checks every internal structure, and throws Corruption.
+  void validate() const;
+
+ private:
+  // Throws Unavailable where the device can no longer be called.
+  [[gnu::noinline]] [[nodiscard]] PoolState& open_state() const;
+
+  std::unique_ptr<PoolState> state_;
+};
+
+}  // namespace jitalloc

@@ -1,0 +1,74 @@
+// Pool's two hot calls. A hit takes its lane's lock and touches nothing that other lanes use.
+#include "jitalloc/allocator/paths/freeing.hpp"
+#include "jitalloc/allocator/paths/miss.hpp"
+#include "jitalloc/allocator/paths/reclaim.hpp"
+#include "jitalloc/allocator/pool.hpp"
+
+namespace jitalloc {
+namespace {
+
+// The key that the lane must have to serve this stream.
+LaneKey key_for(PoolState& pool, const Lane& lane, ArenaId arena, Stream stream) {
+  const bool trusted = lane.trusted_handle.load(std::memory_order_acquire) == handle_of(stream);
+  return {arena, trusted ? lane.key.stream : pool.device->identify(stream)};
+}
+
+// The length of the free range that the block joined, or 0 if this is no case for the lane alone.
+std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, Stream stream) try {
+  const ArenaId arena = thread_scope.arena;
+  Lane& lane = pool.lanes.cached(arena, stream);
+  const LaneKey key = key_for(pool, lane, arena, stream);
+  const std::lock_guard lock(lane.mutex);
+  if (lane.key != key) [[unlikely]]
+    return 0;
+  Block* const block = lane.blocks.find(address);
+  if (block == nullptr || block->has_declared_uses || (bytes != block->bytes && bytes != 0))
+      [[unlikely]] {
+    return 0;
+  }
+  lane.note_use();
+  const std::size_t merged = lane.put_freed(block->range(), lane.mark(stream));
+  lane.forget(block);
+  return merged;
+} catch (const DeviceFailure&) {
+  return 0;
+}
+
+}  // namespace
+
+[[gnu::flatten]] void* Pool::allocate(std::size_t bytes, Stream stream) {
+  PoolState& pool = *state_;
+  if (!pool.device->reachable() || bytes > kLargestSize) [[unlikely]]
+    refuse_at_once(open_state(), bytes);
+  const ThreadScope scope = thread_scope;
+  Lane& lane = pool.lanes.cached(scope.arena, stream);
+  const LaneKey key = key_for(pool, lane, scope.arena, stream);
+
+  std::unique_lock lock(lane.mutex);
+  const bool is_own = lane.key == key;
+  Address address = is_own ? lane.allocate(bytes, lane.zone_for(bytes), scope.tag) : 0;
+  const bool within_allowance = lane.live_bytes <= lane.allowance;
+  lock.unlock();
+
+  if (address == 0) [[unlikely]] {
+    address = allocate_slow(pool, is_own ? &lane : nullptr, {bytes, stream, key.stream, scope});
+  } else if (!within_allowance) [[unlikely]] {
+    pool.peak.share_out(pool.lanes, lane);
+  }
+  return reinterpret_cast<void*>(address);
+}
+
+[[gnu::flatten]] void Pool::deallocate(void* pointer, std::size_t bytes, Stream stream) {
+  PoolState& pool = *state_;
+  // A forked child's copy of a block is not the parent's to lose, and at exit nothing is reused.
+  if (pointer == nullptr || !pool.device->reachable()) [[unlikely]]
+    return;
+  const auto address = reinterpret_cast<Address>(pointer);
+  std::size_t merged = free_in_lane(pool, address, bytes, stream);
+  if (merged == 0) [[unlikely]]
+    merged = free_slow(pool, address, bytes, stream);
+  if (merged >= pool.repay_at.load(std::memory_order_relaxed)) [[unlikely]]
+    repay_after_free(pool);
+}
+
+}  // namespace jitalloc

@@ -1,0 +1,18 @@
+// The process's own pools, one for each device. They open on first use and are never closed.
+#pragma once
+
+#include "jitalloc/allocator/pool.hpp"
+#include "jitalloc/gpu/discovery.hpp"
+
+namespace jitalloc {
+
+// Device -1 is host memory. Throws for a bad setting, a broken driver or an unknown device.
+Pool& pool(int device);
+
+// How many devices there are from 0 up, and what stands behind them.
+Hardware hardware();
+
+// Replaces the settings from the file and the environment. Throws once a pool is open.
+void configure(const Settings& settings);
+
+}  // namespace jitalloc
