@@ -3,6 +3,11 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS thread chrono)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
+if(JITALLOC_TOOLS)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(ZLIB REQUIRED)
+endif()
 
 # Only the headers are needed, since the driver is opened at run time.
 if(JITALLOC_CUDA)

@@ -72,7 +72,10 @@ std::size_t Size::of(std::size_t whole) const {
 }
 
 std::string Size::to_string() const {
-  return percent_ ? fmt::format("{:g}%", *percent_) : format_bytes(bytes_);
+  if (percent_) return fmt::format("{}%", *percent_);
+  const std::string rounded = format_bytes(bytes_);
+  return bytes_ <= kLargestSize && parse_size(rounded) == *this ? rounded
+                                                                : fmt::format("{} B", bytes_);
 }
 
 Size parse_size(std::string_view text) {

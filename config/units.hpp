@@ -39,6 +39,8 @@ class Size {
   }
 
   [[nodiscard]] std::size_t of(std::size_t whole) const;
+  [[nodiscard]] bool is_share() const { return percent_.has_value(); }
+  // Reads back as the same size.
   [[nodiscard]] std::string to_string() const;
   bool operator==(const Size&) const = default;
 

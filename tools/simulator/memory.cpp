@@ -1,0 +1,172 @@
+#include "jitalloc/tools/simulator/memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "jitalloc/tools/simulator/refusal.hpp"
+
+namespace jitalloc::simulator {
+namespace {
+
+std::byte* map_host(std::size_t bytes, int protection) {
+  void* const start =
+      mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+  return static_cast<std::byte*>(start);
+}
+
+void unmap_host(std::uint64_t start, std::size_t bytes) {
+  munmap(reinterpret_cast<void*>(start), bytes);
+}
+
+bool is_granular(std::uint64_t value) { return value != 0 && value % kGranularity == 0; }
+
+}  // namespace
+
+// Lives while it has a handle or a mapping.
+struct Memory::Page {
+  Page(int home, Usage& of_home, Extent where)
+      : gpu(home),
+        usage(of_home),
+        extent(where),
+        data(map_host(where.bytes, PROT_READ | PROT_WRITE)) {
+    madvise(data, extent.bytes, MADV_DONTFORK);
+    madvise(data, extent.bytes, MADV_NOHUGEPAGE);
+    usage.peak = std::max(usage.peak, usage.bytes += extent.bytes);
+    ++usage.pages;
+  }
+  Page(const Page&) = delete;
+  Page& operator=(const Page&) = delete;
+  ~Page() {
+    munmap(data, extent.bytes);
+    usage.bytes -= extent.bytes;
+    --usage.pages;
+  }
+
+  int gpu;
+  Usage& usage;
+  Extent extent;
+  std::byte* data;
+};
+
+Memory::Memory(const Hardware& hardware)
+    : hardware_(hardware), usage_(static_cast<std::size_t>(hardware.gpus)) {}
+
+Memory::~Memory() {
+  for (const auto& [start, bytes] : reservations_) unmap_host(start, bytes);
+}
+
+std::uint64_t Memory::reserve(std::size_t bytes) {
+  require(is_granular(bytes), "a reservation is a multiple of the granularity");
+  const auto first = reinterpret_cast<std::uint64_t>(map_host(bytes + kGranularity, PROT_NONE));
+  const std::uint64_t start = (first + kGranularity - 1) / kGranularity * kGranularity;
+  if (start != first) unmap_host(first, start - first);
+  unmap_host(start + bytes, first + kGranularity - start);
+  reservations_[start] = bytes;
+  return start;
+}
+
+std::size_t Memory::reserved_at(std::uint64_t start) {
+  return known(reservations_, start, "addresses are freed from where they were reserved");
+}
+
+void Memory::unreserve(Span span) {
+  require(reserved_at(span.start) == span.bytes, "addresses are freed whole");
+  require(mappings_.lower_bound(span.start) == mappings_.lower_bound(span.end()),
+          "addresses are unmapped before they are freed");
+  reservations_.erase(span.start);
+  unmap_host(span.start, span.bytes);
+}
+
+std::uint64_t Memory::create(int gpu, std::size_t bytes) {
+  require(is_granular(bytes), "a page is a multiple of the granularity");
+  Usage& usage = usage_.at(static_cast<std::size_t>(gpu));
+  if (bytes > hardware_.capacity - usage.bytes) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+  const std::uint64_t handle = std::exchange(next_physical_, next_physical_ + bytes);
+  handles_[handle] = std::make_shared<Page>(gpu, usage, Extent{handle, bytes});
+  return handle;
+}
+
+void Memory::release(std::uint64_t handle) {
+  require(handles_.erase(handle) == 1, "a page is released once");
+}
+
+void Memory::map(Span span, std::uint64_t handle) {
+  const auto& page = known(handles_, handle, "a mapped page has not been released");
+  require(is_granular(span.start) && span.bytes == page->extent.bytes, "a page is mapped whole");
+  const auto above = reservations_.upper_bound(span.start);
+  require(above != reservations_.begin() &&
+              span.end() <= std::prev(above)->first + std::prev(above)->second,
+          "a mapping lies in one reservation");
+  const auto next = mappings_.lower_bound(span.end());
+  require(next == mappings_.begin() ||
+              std::prev(next)->first + std::prev(next)->second.page->extent.bytes <= span.start,
+          "mappings do not overlap");
+  mappings_[span.start] = {page, {}};
+}
+
+Memory::Mappings::iterator Memory::tile(Span span) {
+  auto mapping = mappings_.find(span.start);
+  std::uint64_t reached = span.start;
+  for (; mapping != mappings_.end() && mapping->first == reached && reached < span.end();
+       ++mapping) {
+    reached += mapping->second.page->extent.bytes;
+  }
+  require(span.bytes != 0 && reached == span.end(), "the range is made of whole mappings");
+  return mapping;
+}
+
+void Memory::grant(Span span, int gpu) {
+  const auto end = tile(span);
+  for (auto mapping = mappings_.find(span.start); mapping != end; ++mapping) {
+    require(hardware_.peers_can_connect || mapping->second.page->gpu == gpu, "peers can connect");
+    mapping->second.readers.set(static_cast<std::size_t>(gpu));
+  }
+}
+
+void Memory::unmap(Span span) {
+  const auto end = tile(span);
+  mappings_.erase(mappings_.find(span.start), end);
+}
+
+template <class Visit>
+bool Memory::walk(Span span, int gpu, Visit visit) const {
+  for (std::uint64_t at = span.start; at < span.end();) {
+    const auto above = mappings_.upper_bound(at);
+    if (above == mappings_.begin()) return false;
+    const auto& [start, mapping] = *std::prev(above);
+    const std::uint64_t end = std::min(span.end(), start + mapping.page->extent.bytes);
+    if (end <= at || !mapping.readers.test(static_cast<std::size_t>(gpu))) return false;
+    visit(*mapping.page, at - start, end - at);
+    at = end;
+  }
+  return true;
+}
+
+std::vector<Extent> Memory::translate(Span span, int gpu) const {
+  std::vector<Extent> extents;
+  const bool whole = walk(span, gpu, [&](const Page& page, std::size_t offset, std::size_t bytes) {
+    extents.push_back({page.extent.physical + offset, bytes});
+  });
+  return whole ? extents : std::vector<Extent>();
+}
+
+std::vector<std::span<std::byte>> Memory::access(Span span, int gpu) const {
+  std::vector<std::span<std::byte>> parts;
+  const bool whole = walk(span, gpu, [&](const Page& page, std::size_t offset, std::size_t bytes) {
+    parts.emplace_back(page.data + offset, bytes);
+  });
+  if (!whole)
+    throw Refusal{CUDA_ERROR_ILLEGAL_ADDRESS, "work touches only accessible memory", true};
+  return parts;
+}
+
+void Memory::count(Holdings& holdings) const {
+  for (const Usage& usage : usage_) holdings.pages += usage.pages;
+  holdings.mappings = mappings_.size();
+  holdings.reservations = reservations_.size();
+}
+
+}  // namespace jitalloc::simulator

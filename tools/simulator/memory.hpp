@@ -1,0 +1,79 @@
+// Device memory: real bytes behind addresses that the host cannot touch.
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "jitalloc/tools/simulator/simulator.hpp"
+
+namespace jitalloc::simulator {
+
+inline constexpr std::size_t kGranularity = std::size_t{2} << 20;
+inline constexpr std::size_t kMostGpus = 8;
+
+struct Span {
+  [[nodiscard]] std::uint64_t end() const { return start + bytes; }
+  [[nodiscard]] bool overlaps(Span other) const {
+    return start < other.end() && other.start < end();
+  }
+
+  std::uint64_t start = 0;
+  std::size_t bytes = 0;
+};
+
+class Memory {
+ public:
+  struct Usage {
+    std::size_t bytes = 0;
+    std::size_t peak = 0;
+    std::size_t pages = 0;
+  };
+
+  explicit Memory(const Hardware& hardware);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory();
+
+  std::uint64_t reserve(std::size_t bytes);
+  void unreserve(Span span);
+  std::uint64_t create(int gpu, std::size_t bytes);
+  void release(std::uint64_t handle);
+  void map(Span span, std::uint64_t handle);
+  void grant(Span span, int gpu);
+  void unmap(Span span);
+  [[nodiscard]] std::size_t reserved_at(std::uint64_t start);
+
+  // Empty unless the GPU can reach the whole span.
+  [[nodiscard]] std::vector<Extent> translate(Span span, int gpu) const;
+  // The bytes themselves, in order. Throws a sticky fault unless the GPU can reach them all.
+  [[nodiscard]] std::vector<std::span<std::byte>> access(Span span, int gpu) const;
+
+  [[nodiscard]] const Usage& usage(int gpu) const {
+    return usage_.at(static_cast<std::size_t>(gpu));
+  }
+  void count(Holdings& holdings) const;
+
+ private:
+  struct Page;
+  struct Mapping {
+    std::shared_ptr<Page> page;
+    std::bitset<kMostGpus> readers;
+  };
+  using Mappings = std::map<std::uint64_t, Mapping>;
+
+  // The end of the whole mappings that must tile the span exactly.
+  Mappings::iterator tile(Span span);
+  template <class Visit>
+  bool walk(Span span, int gpu, Visit visit) const;
+
+  Hardware hardware_;
+  std::vector<Usage> usage_;
+  std::uint64_t next_physical_ = kGranularity;
+  std::map<std::uint64_t, std::size_t> reservations_;
+  std::map<std::uint64_t, std::shared_ptr<Page>> handles_;
+  Mappings mappings_;
+};
+
+}  // namespace jitalloc::simulator
