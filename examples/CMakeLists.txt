@@ -1,0 +1,7 @@
+foreach(source first_block.c reserve_ahead.cpp)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE jitalloc::jitalloc)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  add_test(NAME example-${name} COMMAND ${name})
+endforeach()

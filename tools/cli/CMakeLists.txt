@@ -1,0 +1,5 @@
+add_executable(jitalloc_cli config_command.cpp main.cpp progress.cpp replay_command.cpp)
+set_target_properties(jitalloc_cli PROPERTIES OUTPUT_NAME jitalloc)
+target_compile_definitions(jitalloc_cli PRIVATE JITALLOC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(jitalloc_cli PRIVATE jitalloc_trace CLI11::CLI11 nlohmann_json::nlohmann_json)
+install(TARGETS jitalloc_cli)

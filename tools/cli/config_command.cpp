@@ -1,0 +1,32 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "jitalloc/config/configuration.hpp"
+#include "jitalloc/tools/cli/commands.hpp"
+
+namespace jitalloc::cli {
+namespace {
+
+void show_settings(bool as_json) {
+  const Configuration configuration = Configuration::load(process_environment());
+  nlohmann::ordered_json all;
+  for (const SettingField& field : setting_fields()) {
+    const std::string value = field.show(configuration.settings());
+    const std::string origin = configuration.origin(field.key);
+    all[std::string(field.key)] = {{"value", value}, {"origin", origin}};
+    if (!as_json) fmt::print("{:<14} {:<12} {}\n", field.key, value, origin);
+  }
+  if (as_json)
+    fmt::print("{}\n", all.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void add_config_command(CLI::App& app) {
+  CLI::App* const command =
+      app.add_subcommand("config", "Show each setting and where it came from");
+  const CLI::Option* const json = command->add_flag("--json")->description("Print JSON");
+  command->callback([json] { show_settings(json->count() != 0); });
+}
+
+}  // namespace jitalloc::cli
