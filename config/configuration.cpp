@@ -141,7 +141,8 @@ void Configuration::read_toml(std::string_view text, const std::string& path) {
                        (value.is_table() ? "; they stand under no [section]" : ""));
     }
     if (!seen.insert(field->key).second) {
-      throw BadSetting(fmt::format("{}: {} is set twice", origin, key));
+      throw BadSetting(
+          fmt::format("{}: {} is set twice, here and at {}", origin, key, this->origin(key)));
     }
     const auto word = to_text(value);
     if (!word) throw BadSetting(fmt::format("{}: {} takes one string or number", origin, key));

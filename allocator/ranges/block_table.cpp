@@ -12,9 +12,14 @@ namespace {
 static_assert(sizeof(Block) == 16);
 
 // A small table is kept sparse, for speed. A large one is kept dense, for its owner's memory.
+constexpr std::size_t kSmallTable = 16384;
+
 std::size_t most_blocks_in(std::size_t slots) {
-  constexpr std::size_t kSmallTable = 16384;
-  return slots <= kSmallTable ? slots / 8 : slots * 5 / 8;
+  return slots <= kSmallTable ? slots / 8 : slots * 3 / 4;
+}
+
+std::size_t fewest_blocks_in(std::size_t slots) {
+  return slots / 2 <= kSmallTable ? 0 : slots * 5 / 16;
 }
 
 }  // namespace
@@ -25,10 +30,15 @@ void BlockTable::grow(std::size_t blocks) {
   rehash(slots);
 }
 
+void BlockTable::halve() noexcept try { rehash(slots_.size() / 2); } catch (const std::bad_alloc&) {
+  fewest_blocks_ = 0;  // it still works at this size
+}
+
 void BlockTable::rehash(std::size_t slots) {
   const std::vector<Block> old = std::exchange(slots_, std::vector<Block>(slots));
   mask_ = slots - 1;
   shift_ = std::numeric_limits<std::uint64_t>::digits - std::countr_zero(slots);
+  fewest_blocks_ = fewest_blocks_in(slots);
   most_blocks_ = most_blocks_in(slots);
   size_ = 0;
   for (const Block& block : old) {

@@ -53,7 +53,8 @@ class BlockTable {
       }
     }
     slots_[gap].address = 0;
-    --size_;
+    if (--size_ < fewest_blocks_) [[unlikely]]
+      halve();
   }
 
   template <class Visit>
@@ -79,12 +80,14 @@ class BlockTable {
   }
 
   [[gnu::noinline]] void grow(std::size_t blocks);
+  [[gnu::noinline]] void halve() noexcept;
   void rehash(std::size_t slots);
 
   std::vector<Block> slots_;
   std::size_t mask_ = 0;
   int shift_ = 0;
   std::size_t size_ = 0;
+  std::size_t fewest_blocks_ = 0;
   std::size_t most_blocks_ = 0;
 };
 

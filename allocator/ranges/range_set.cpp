@@ -80,7 +80,7 @@ void RangeSet::split_towards(Address address) {
   }
   const auto [node, entry] = path[level];
   // Ranges often arrive in rising order, and even halves would then stay half empty for good.
-  const bool appending = entry >= node->end() - 1 && address > root_->last().end;
+  const bool appending = entry >= node->end() - 2;
   upper->append_from(*node, node->begin() + RangeNode::kCapacity * (appending ? 3 : 2) / 4);
   const auto [parent, branch] = path[level + 1];
   *branch = node->summary();
