@@ -1,0 +1,36 @@
+add_executable(jitalloc-bench main.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
+target_link_libraries(jitalloc-bench PRIVATE jitalloc fmt::fmt CLI11::CLI11 Threads::Threads)
+if(NOT JITALLOC_HAS_CUDA)
+  return()
+endif()
+
+target_sources(jitalloc-bench PRIVATE contender.cpp pool_bench.cpp)
+target_link_libraries(jitalloc-bench PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(jitalloc-bench PRIVATE JITALLOC_HAS_CUDA)
+
+# The player and its parts live here, and so do the peers once build_peers.sh has run.
+set(folder ${PROJECT_BINARY_DIR}/bench)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${folder})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${folder})
+configure_file(${PROJECT_SOURCE_DIR}/examples/traces/train_fixed.csv.gz ${folder}/train_fixed.csv.gz COPYONLY)
+
+add_executable(player player/main.cpp player/occupancy.cpp)
+target_link_libraries(player PRIVATE jitalloc_trace jitalloc_rig nlohmann_json::nlohmann_json)
+
+add_library(peer_async MODULE peers/async.cpp)
+target_link_libraries(peer_async PRIVATE jitalloc_cuda_headers)
+
+add_library(null_gpu SHARED null_gpu/driver.cpp null_gpu/memory.cpp)
+if(CUDAToolkit_VERSION_MAJOR EQUAL 13)
+  target_sources(null_gpu PRIVATE null_gpu/runtime.cpp)
+endif()
+target_link_libraries(null_gpu PRIVATE jitalloc_headers jitalloc_cuda_headers ${CMAKE_DL_LIBS})
+target_compile_options(null_gpu PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+target_link_options(null_gpu PRIVATE LINKER:-Bsymbolic-functions
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/null_gpu/versions.map)
+set_target_properties(null_gpu PROPERTIES OUTPUT_NAME cudart SOVERSION 13 LIBRARY_OUTPUT_DIRECTORY ${folder}/null)
+file(MAKE_DIRECTORY ${folder}/null)
+foreach(name libcuda.so.1 libnvidia-ml.so.1)
+  file(CREATE_LINK libcudart.so.13 ${folder}/null/${name} SYMBOLIC)
+endforeach()
+add_dependencies(jitalloc-bench player peer_async null_gpu)

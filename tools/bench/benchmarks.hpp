@@ -1,0 +1,19 @@
+// The benchmarks of `jitalloc-bench`. Each prints its own report.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace jitalloc::bench {
+
+struct Options {
+  std::filesystem::path folder;  // holds the player and the peers
+  std::vector<std::filesystem::path> traces;
+};
+
+void run_pool(const Options& options);
+void run_pool_on_gpu(const Options& options);
+void run_scale(const Options& options);
+void run_semaphore(const Options& options);
+
+}  // namespace jitalloc::bench
