@@ -5,7 +5,7 @@
 #include "jitalloc/adapters/last_error.hpp"
 #include "jitalloc/allocator/runtime.hpp"
 
-using namespace jitalloc;  // NOLINT(google-build-using-namespace): C functions cannot be in it
+using namespace jitalloc;
 
 struct jitalloc_arena {  // NOLINT(readability-identifier-naming)
   Arena arena;

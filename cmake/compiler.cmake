@@ -14,6 +14,6 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 if(JITALLOC_SANITIZE)
   add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
-                      -fsanitize=${JITALLOC_SANITIZE} -D_GLIBCXX_ASSERTIONS)
+                      -fsanitize=${JITALLOC_SANITIZE} -D_GLIBCXX_ASSERTIONS -Wno-maybe-uninitialized)
   add_link_options(-fsanitize=${JITALLOC_SANITIZE})
 endif()

@@ -28,11 +28,11 @@ struct Semaphore::Queue {
   // The first waiter has been passed at least as often as any other, so it speaks for all.
   [[nodiscard]] bool may_overtake() const { return waiters.empty() || !waiters.front().overdue(); }
 
-  void overtake_all_before(List::iterator end) {
+  void overtake_all_before(const List::iterator& end) {
     std::for_each(waiters.begin(), end, [](Waiter& passed) { ++passed.overtakes; });
   }
 
-  List::iterator settle(List::iterator waiter, Waiter::Outcome outcome) {
+  List::iterator settle(const List::iterator& waiter, Waiter::Outcome outcome) {
     waiter->outcome = outcome;
     waiter->signal.notify();
     return waiters.erase(waiter);

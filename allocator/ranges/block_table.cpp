@@ -12,7 +12,7 @@ namespace {
 static_assert(sizeof(Block) == 16);
 
 // A small table is kept sparse, for speed. A large one is kept dense, for its owner's memory.
-constexpr std::size_t kSmallTable = 16384;
+constexpr std::size_t kSmallTable = 8192;
 
 std::size_t most_blocks_in(std::size_t slots) {
   return slots <= kSmallTable ? slots / 8 : slots * 3 / 4;

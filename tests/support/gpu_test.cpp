@@ -12,7 +12,7 @@ GpuTest::~GpuTest() {
   if (simulator != nullptr) heal();
   context.reset();
   if (simulator == nullptr) return;
-  CHECK(simulator->violations() == std::vector<std::string>());
+  for (const std::string& violation : simulator->violations()) FAIL_CHECK(violation);
   if (!leaks_by_design) CHECK(simulator->holdings() == simulator::Holdings{});
 }
 
