@@ -16,7 +16,7 @@ namespace {
 Deadline deadline_after(std::int64_t milliseconds) {
   const std::chrono::milliseconds timeout(milliseconds);
   // A longer one would overflow the clock.
-  return milliseconds < 0 || timeout > std::chrono::years(100) ? kNever : Clock::now() + timeout;
+  return milliseconds < 0 || timeout > std::chrono::years(100) ? kNever : time_now() + timeout;
 }
 
 template <class Result>

@@ -115,7 +115,7 @@ void Pool::set_limit(Size limit) {
   pool.budget.set_limit(limit.of(device().capacity));
   best_effort("shrinking to a new limit", [&] {
     tidy(pool);
-    repay(pool, Clock::now());
+    repay(pool, time_now());
   });
 }
 

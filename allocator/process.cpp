@@ -10,6 +10,7 @@
 
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
+#include "jitalloc/locking/waits.hpp"
 
 namespace jitalloc {
 namespace {
@@ -86,6 +87,7 @@ template <bool InChild>
 void after_fork() {
   if (InChild) {
     close_driver_after_fork();
+    forget_waits_after_fork();
     service_runs.store(false);
   }
   tag_mutex().unlock();

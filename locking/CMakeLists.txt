@@ -1,5 +1,7 @@
 target_sources(jitalloc PRIVATE
   mutex.cpp
+  scheduler.cpp
   semaphore.cpp
   signal.cpp
+  waits.cpp
 )

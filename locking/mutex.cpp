@@ -6,6 +6,8 @@
 
 #include <ctime>
 
+#include "jitalloc/locking/waits.hpp"
+
 namespace jitalloc {
 namespace {
 
@@ -28,14 +30,21 @@ void Mutex::lock_slow() noexcept {
     if (holder() == kNoThread && try_lock()) return;
     relax();
   }
+  const WaitNotice notice(name_);
   // The mark stays after this thread wins, so that its unlock wakes the next sleeper.
   for (contended_.store(1); !try_lock(); contended_.store(1)) {
-    syscall(SYS_futex, &contended_, FUTEX_WAIT_PRIVATE, 1, &kLongestSleep);
+    notice.behind(holder());
+    if (scheduler != nullptr) {
+      scheduler->wait(this, kNever);
+    } else {
+      syscall(SYS_futex, &contended_, FUTEX_WAIT_PRIVATE, 1, &kLongestSleep);
+    }
   }
 }
 
 void Mutex::wake_one() noexcept {
   contended_.store(0);
+  if (scheduler != nullptr) return scheduler->wake(this);
   syscall(SYS_futex, &contended_, FUTEX_WAKE_PRIVATE, 1);
 }
 

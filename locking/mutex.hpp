@@ -4,14 +4,10 @@
 #include <atomic>
 #include <cstdint>
 
-namespace jitalloc {
+#include "jitalloc/locking/scheduler.hpp"
+#include "jitalloc/locking/thread_id.hpp"
 
-// Tells the living threads apart, at the cost of one register read.
-using ThreadId = std::uintptr_t;
-inline constexpr ThreadId kNoThread = 0;
-inline ThreadId this_thread() noexcept {
-  return reinterpret_cast<ThreadId>(__builtin_thread_pointer());
-}
+namespace jitalloc {
 
 inline constexpr std::size_t kCacheLine = 64;
 
@@ -21,6 +17,7 @@ class Mutex {
   explicit constexpr Mutex(const char* name) noexcept : name_(name) {}
 
   void lock() noexcept {
+    interleave();
     if (!try_lock()) [[unlikely]]
       lock_slow();
   }

@@ -19,7 +19,7 @@ struct Semaphore::Waiter : boost::intrusive::list_base_hook<> {
   std::size_t units;
   int overtakes = 0;
   Outcome outcome = Outcome::waiting;
-  Signal signal;
+  Signal signal{"budget"};
 };
 
 struct Semaphore::Queue {
@@ -181,8 +181,7 @@ std::optional<Semaphore::Reservation> Semaphore::Claim::wait_until(Deadline dead
     waiter_->signal.notify();
   });
   std::unique_lock lock(mutex);
-  while (waiter_->outcome == Outcome::waiting && !stop.stop_requested() &&
-         Clock::now() < deadline) {
+  while (waiter_->outcome == Outcome::waiting && !stop.stop_requested() && time_now() < deadline) {
     waiter_->signal.wait_until(lock, deadline);
   }
   if (waiter_->outcome == Outcome::too_large) {

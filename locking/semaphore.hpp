@@ -10,11 +10,9 @@
 #include <stop_token>
 #include <utility>
 
-namespace jitalloc {
+#include "jitalloc/locking/scheduler.hpp"
 
-using Clock = std::chrono::steady_clock;
-using Deadline = Clock::time_point;
-inline constexpr Deadline kNever = Deadline::max();
+namespace jitalloc {
 
 class Semaphore {
  public:
@@ -65,6 +63,7 @@ class Semaphore {
 
   bool take(std::size_t units, std::int64_t barred) noexcept {
     if (units > kLargestCapacity) return false;
+    interleave();
     std::int64_t state = state_.load(std::memory_order_relaxed);
     while ((state & barred) == 0 && state >= scaled(units)) {
       if (state_.compare_exchange_weak(state, state - scaled(units), std::memory_order_acquire,
@@ -76,6 +75,7 @@ class Semaphore {
   }
 
   void release(std::size_t units) noexcept {
+    interleave();
     const std::int64_t before = state_.fetch_add(scaled(units), std::memory_order_release);
     if ((before & kQueued) != 0) [[unlikely]]
       release_slow();

@@ -2,14 +2,19 @@
 
 #include <boost/thread/thread_only.hpp>
 
-#include <algorithm>
+#include "jitalloc/locking/waits.hpp"
 
 namespace jitalloc {
 
-void Signal::wait_until(std::unique_lock<Mutex>& lock,
-                        std::chrono::steady_clock::time_point deadline) {
-  const auto now = std::chrono::steady_clock::now();
+void Signal::wait_until(std::unique_lock<Mutex>& lock, Deadline deadline) {
+  const Deadline now = time_now();
   if (deadline <= now) return;
+  const WaitNotice notice(awaited_);
+  if (scheduler != nullptr) {
+    lock.unlock();
+    scheduler->wait(this, deadline);
+    return lock.lock();
+  }
   // Bounded, because adding a far deadline to Boost's clock would overflow.
   const auto wait = std::min<std::chrono::nanoseconds>(deadline - now, std::chrono::hours(1));
   // The caller may be the host program's Boost thread; its interruption is not ours to throw.
@@ -17,6 +22,8 @@ void Signal::wait_until(std::unique_lock<Mutex>& lock,
   condition_.wait_for(lock, boost::chrono::nanoseconds(wait.count()));
 }
 
-void Signal::notify() noexcept { condition_.notify_all(); }
+void Signal::notify() noexcept {
+  scheduler != nullptr ? scheduler->wake(this) : condition_.notify_all();
+}
 
 }  // namespace jitalloc

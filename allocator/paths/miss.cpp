@@ -148,8 +148,7 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
   }
 
   std::optional<Semaphore::Claim> claim;
-  for (Deadline look = Clock::now();;
-       look = std::min(patience.deadline, Clock::now() + kLookEvery)) {
+  for (Deadline look = time_now();; look = std::min(patience.deadline, time_now() + kLookEvery)) {
     if (!claim) claim.emplace(pool.budget.semaphore(), padded(request.bytes));
     std::optional<Semaphore::Reservation> units;
     try {
@@ -167,10 +166,10 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
       }
     }
     if (patience.stop.stop_requested()) throw refuse(Refusal::cancelled);
-    if (Clock::now() >= patience.deadline) throw refuse(Refusal::deadline_passed);
+    if (time_now() >= patience.deadline) throw refuse(Refusal::deadline_passed);
     if (granted) {  // the budget has room and the driver has not
       claim.reset();
-      std::this_thread::sleep_for(kLookEvery);
+      pause_for(kLookEvery);
     }
   }
 }

@@ -84,7 +84,7 @@ void note_room_taken(PoolState& pool) noexcept {
 void repay_after_free(PoolState& pool) noexcept {
   const std::unique_lock pages(pool.pages_mutex, std::try_to_lock);
   if (!pages) return;
-  best_effort("making room for others", [&] { repay(pool, Clock::now()); });
+  best_effort("making room for others", [&] { repay(pool, time_now()); });
   pool.repay_at.store(kEverything, std::memory_order_relaxed);  // the service thread does the rest
 }
 

@@ -12,7 +12,7 @@ constexpr std::size_t kSpread = 8;
 constexpr std::size_t kFewestAddresses = 1 * GiB;
 constexpr std::size_t kZoneShares = 4;  // of which the small zone has one
 
-Range reserve(Device& device, std::size_t most_bytes) {
+Range reserve_span(Device& device, std::size_t most_bytes) {
   const std::size_t unit = kZoneShares * device.info().granule;
   // A process under `ulimit -v` or a sanitizer has fewer addresses to give.
   for (std::size_t wanted = std::max(most_bytes * kSpread, kFewestAddresses);
@@ -27,7 +27,7 @@ Range reserve(Device& device, std::size_t most_bytes) {
 }  // namespace
 
 AddressSpace::AddressSpace(Device& device, std::size_t most_bytes) : device_(device) {
-  const Range whole = reserve(device, most_bytes);
+  const Range whole = reserve_span(device, most_bytes);
   geometry_ = {whole, whole.start + whole.bytes / kZoneShares};
   vacate(Range::between(whole.start, geometry_.large_start));
   vacate(Range::between(geometry_.large_start, whole.end()));

@@ -62,6 +62,8 @@ TEST_CASE("a trace reads the same however it was saved", "[tools]") {
                                          with(clean, "1048576", "1048576.00"),
                                          with(clean, "([^,\n]+),([^,\n]+)\n", "$2,$1\n"),
                                          kHeader + clean,
+                                         with(clean, "\n1,", "\n#N/A,"),
+                                         with(clean, "\n2,", "\n# a note\n#REF!,"),
                                          clean.substr(0, clean.size() - 1)};
   for (const std::string& saved : savings) {
     CAPTURE(saved);

@@ -6,6 +6,7 @@
 namespace jitalloc::cli {
 
 void add_config_command(CLI::App& app);
+void add_fuzz_command(CLI::App& app);
 void add_replay_command(CLI::App& app);
 
 }  // namespace jitalloc::cli

@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", JITALLOC_VERSION);
   app.require_subcommand(0, 1);
   jitalloc::cli::add_config_command(app);
+  jitalloc::cli::add_fuzz_command(app);
   jitalloc::cli::add_replay_command(app);
   try {
     app.parse(argc, argv);

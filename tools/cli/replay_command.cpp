@@ -13,13 +13,13 @@ namespace {
 // What a replay without a limit may use. No page is touched, so none costs memory.
 constexpr std::size_t kRoomyDevice = 1 * TiB;
 
-struct Options {
+struct ReplayOptions {
   std::string trace;
   std::optional<std::string> limit;
   bool json = false;
 };
 
-std::optional<std::size_t> limit_in_bytes(const Options& options, const Settings& settings) {
+std::optional<std::size_t> limit_in_bytes(const ReplayOptions& options, const Settings& settings) {
   if (!options.limit && settings.limit == Settings().limit) return std::nullopt;
   Size limit = settings.limit;
   try {
@@ -79,7 +79,7 @@ void print_text(std::size_t events, std::optional<std::size_t> limit, const Stat
              pool.pages.moved, pool.pages.released);
 }
 
-void replay(const Options& options) {
+void replay(const ReplayOptions& options) {
   const Settings settings = Configuration::load(process_environment()).settings();
   set_log_level(settings.log_level);
   const auto limit = limit_in_bytes(options, settings);
@@ -93,7 +93,7 @@ void replay(const Options& options) {
 }  // namespace
 
 void add_replay_command(CLI::App& app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ReplayOptions>();
   CLI::App* const command =
       app.add_subcommand("replay", "Run an allocation trace through the pool; it needs no GPU");
   command

@@ -11,7 +11,7 @@ add_library(jitalloc_simulator SHARED
   streams.cpp
   work.cpp
 )
-set(folder ${PROJECT_BINARY_DIR}/lib/simulator)
+set(folder ${PROJECT_BINARY_DIR}/lib/jitalloc/simulator)
 set_target_properties(jitalloc_simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 target_link_libraries(jitalloc_simulator PUBLIC jitalloc_headers jitalloc_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include "jitalloc/tools/simulator/refusal.hpp"
 #include "jitalloc/tools/simulator/streams.hpp"
@@ -45,7 +46,7 @@ struct Machine {
 
   CUresult sticky_error = CUDA_SUCCESS;
   std::vector<std::string> violations;
-  std::map<std::string_view, std::size_t> calls;
+  std::unordered_map<std::string_view, std::size_t> calls;
 };
 
 // What a call needs. Each level includes those before it.

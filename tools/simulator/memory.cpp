@@ -27,28 +27,32 @@ bool is_granular(std::uint64_t value) { return value != 0 && value % kGranularit
 
 // Lives while it has a handle or a mapping.
 struct Memory::Page {
-  Page(int home, Usage& of_home, Extent where)
-      : gpu(home),
-        usage(of_home),
-        extent(where),
-        data(map_host(where.bytes, PROT_READ | PROT_WRITE)) {
-    madvise(data, extent.bytes, MADV_DONTFORK);
-    madvise(data, extent.bytes, MADV_NOHUGEPAGE);
+  Page(int home, Usage& of_home, Extent where) : gpu(home), usage(of_home), extent(where) {
     usage.peak = std::max(usage.peak, usage.bytes += extent.bytes);
     ++usage.pages;
   }
   Page(const Page&) = delete;
   Page& operator=(const Page&) = delete;
   ~Page() {
-    munmap(data, extent.bytes);
+    if (data != nullptr) munmap(data, extent.bytes);
     usage.bytes -= extent.bytes;
     --usage.pages;
+  }
+
+  // Most pages are never touched, so their bytes are made on demand.
+  std::byte* bytes() const {
+    if (data == nullptr) {
+      data = map_host(extent.bytes, PROT_READ | PROT_WRITE);
+      madvise(data, extent.bytes, MADV_DONTFORK);
+      madvise(data, extent.bytes, MADV_NOHUGEPAGE);
+    }
+    return data;
   }
 
   int gpu;
   Usage& usage;
   Extent extent;
-  std::byte* data;
+  mutable std::byte* data = nullptr;
 };
 
 Memory::Memory(const Hardware& hardware)
@@ -148,7 +152,8 @@ bool Memory::walk(Span span, int gpu, Visit visit) const {
 std::vector<Extent> Memory::translate(Span span, int gpu) const {
   std::vector<Extent> extents;
   const bool whole = walk(span, gpu, [&](const Page& page, std::size_t offset, std::size_t bytes) {
-    extents.push_back({page.extent.physical + offset, bytes});
+    extents.push_back(
+        {page.extent.physical + offset, bytes, page.extent.physical, page.extent.bytes});
   });
   return whole ? extents : std::vector<Extent>();
 }
@@ -156,7 +161,7 @@ std::vector<Extent> Memory::translate(Span span, int gpu) const {
 std::vector<std::span<std::byte>> Memory::access(Span span, int gpu) const {
   std::vector<std::span<std::byte>> parts;
   const bool whole = walk(span, gpu, [&](const Page& page, std::size_t offset, std::size_t bytes) {
-    parts.emplace_back(page.data + offset, bytes);
+    parts.emplace_back(page.bytes() + offset, bytes);
   });
   if (!whole)
     throw Refusal{CUDA_ERROR_ILLEGAL_ADDRESS, "work touches only accessible memory", true};

@@ -39,6 +39,8 @@ struct Holdings {
 struct Extent {
   std::uint64_t physical = 0;
   std::size_t bytes = 0;
+  std::uint64_t page = 0;  // the one that it lies in, and its size
+  std::size_t page_bytes = 0;
 };
 
 // Names one piece of queued work. 0 has always finished.

@@ -30,6 +30,13 @@ std::optional<std::size_t> column_of(const std::vector<std::string_view>& cells,
   return found - cells.begin();
 }
 
+// A spreadsheet's error values, such as #N/A, #REF! and #####, begin the same way.
+bool is_comment(std::string_view first_cell) {
+  const bool is_error = first_cell == "#N/A" || first_cell.ends_with('!') ||
+                        first_cell.ends_with("NAME?") || first_cell.ends_with("###");
+  return first_cell.starts_with('#') && !is_error;
+}
+
 }  // namespace
 
 std::optional<Event> Reader::next() try {
@@ -74,7 +81,7 @@ std::string_view Reader::cell(std::size_t column, const char* name) const {
 
 std::optional<Event> Reader::parse(std::string_view line) {
   split(line, layout_->separator, cells_);
-  if (std::ranges::all_of(cells_, &std::string_view::empty) || cells_.front().starts_with('#'))
+  if (std::ranges::all_of(cells_, &std::string_view::empty) || is_comment(cells_.front()))
     return std::nullopt;
   const std::string_view action = cell(layout_->action, "Action");
   // Logs that were joined repeat their header, and a failed allocation holds nothing.
