@@ -186,12 +186,16 @@ class CudaDevice final : public Device {
     return event;
   }
 
+  // Never without the scope, since losing an event is better than breaking a capture.
   void destroy_event(EventHandle event) noexcept override {
-    try {
-      const DriverScope scope = enter();
-      driver_.event_destroy(to_event(event));
-    } catch (const std::exception&) {
-      driver_.event_destroy(to_event(event));  // the scope is a precaution; the call may still work
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      try {
+        const DriverScope scope = enter();
+        driver_.event_destroy(to_event(event));
+        return;
+      } catch (const std::exception&) {
+        continue;
+      }
     }
   }
 

@@ -41,6 +41,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 
+add_subdirectory(fuzz)
+
 if(NOT JITALLOC_HAS_CUDA)
   return()
 endif()
@@ -49,6 +51,7 @@ add_executable(gpu-tests
   gpu/capture_test.cpp
   gpu/device_test.cpp
   gpu/ordering_test.cpp
+  scenarios/bug_classes_test.cpp
   scenarios/capture_test.cpp
   scenarios/fragmentation_test.cpp
   scenarios/neighbours_test.cpp

@@ -30,6 +30,12 @@ void hold_for_uses(PoolState& pool, WithheldRange& freed) {
   uses.hold(freed);
 }
 
+bool is_capturing(Device& device, Stream stream) try {
+  return device.identify(stream) == kCapturing;
+} catch (const DeviceFailure&) {
+  return false;
+}
+
 // One free. It finds out what the range must wait for, and only then changes anything.
 class Free {
  public:
@@ -40,17 +46,18 @@ class Free {
         freed_(entry_.front()) {}
 
   std::size_t on(Stream stream) {
-    try {
-      if (block_.record.has_declared_uses) hold_for_uses(pool_, freed_);
-      const StreamId id = pool_.device->identify(stream);
-      if (id == kCapturing) return in_capture(stream);
-      if (id != kUnusable) return on_ordinary(stream, id);
-      if (stream == any_stream()) pool_.any_stream_used = true;
-    } catch (const DeviceFailure& failure) {
-      warn_once(failure);
-      if (block_.record.has_declared_uses) pool_.uses.at(freed_.range.start).hold(freed_);
-    }
-    freed_.unnamed = true;
+    if (block_.record.has_declared_uses) hold_for_uses(pool_, freed_);
+    const StreamId id = pool_.device->identify(stream);
+    if (id == kCapturing) return in_capture(stream);
+    if (id != kUnusable) return on_ordinary(stream, id);
+    if (stream == any_stream()) pool_.any_stream_used = true;
+    return withhold();
+  }
+
+  // For a stream that the driver keeps refusing: it is dead, or the device has faulted.
+  std::size_t without_stream(const DeviceFailure& failure) {
+    warn_once(failure);
+    if (block_.record.has_declared_uses) pool_.uses.at(freed_.range.start).hold(freed_);
     return withhold();
   }
 
@@ -90,6 +97,7 @@ class Free {
   }
 
   std::size_t withhold() {
+    freed_.unnamed = true;
     Lane& lane = pool_.lanes.unnamed(freed_.arena);
     const LanePairLock lock(lane, *block_.home);
     return freed_.waits() ? withhold_locked() : put(lane, lane.timeline.mark_later());
@@ -137,7 +145,16 @@ std::size_t free_slow(PoolState& pool, Address address, std::size_t bytes, Strea
     throw InvalidArgument(fmt::format("cannot free {:#x} as {} bytes: it was allocated as {} bytes",
                                       address, bytes, std::size_t{block.record.bytes}));
   }
-  return Free(pool, block).on(stream);
+  // Giving up on the stream at the first failure could lose sight of a graph that uses the block.
+  for (bool is_retry = false;; is_retry = true) {
+    try {
+      return Free(pool, block).on(stream);
+    } catch (const DeviceFailure& failure) {
+      if (!is_retry) continue;
+      if (is_capturing(*pool.device, stream)) throw;
+      return Free(pool, block).without_stream(failure);
+    }
+  }
 }
 
 void declare_use(PoolState& pool, Address address, Stream stream) {

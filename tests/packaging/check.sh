@@ -18,6 +18,7 @@ build_and_run() {
 
 cmake --install "$2" --prefix "$work/prefix" >/dev/null
 "$work/prefix/bin/jitalloc" --version
+"$work/prefix/bin/jitalloc" fuzz --seed 1 --programs 3
 build_and_run installed -DCMAKE_PREFIX_PATH="$work/prefix"
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name jitalloc.pc)")

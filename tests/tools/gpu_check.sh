@@ -10,6 +10,7 @@ if "$work/check/tests/gpu-probe" 2>/dev/null && ! ldconfig -p | grep -q libcuda.
   exit 1
 fi
 LD_LIBRARY_PATH=$1/lib/jitalloc/simulator "$work/check/run" --only tests --only facts
+LD_LIBRARY_PATH=$1/lib/jitalloc/simulator:$work/check/lib "$work/check/bin/jitalloc" fuzz --device gpu --seed 1 --programs 5
 
 printf 'Action,Pointer,Size\nallocate,0x10,900000000\nfree,0x10,900000000\n' >"$work/trace.csv"
 "$1/bin/jitalloc-bench" pool "$work/trace.csv" | grep 'headroom %, worst .* at most 2$'

@@ -89,6 +89,8 @@ void add_fuzz_command(CLI::App& app) {
   command->add_option("--without", options->without, "These take no part")->delimiter(',');
   command->add_flag("--deterministic", options->deterministic,
                     "Schedule the threads, so that a seed repeats exactly");
+  command->add_flag("--faults", options->faults,
+                    "Run every program again for each call that could fail");
   command->add_option("--replay", options->replay, "Run a saved program")->check(CLI::ExistingFile);
   command->callback([options, seconds] {
     if (options->programs != 0 && seconds->count() == 0) options->seconds = 1e8;

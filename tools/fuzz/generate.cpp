@@ -32,13 +32,15 @@ class Writer {
  public:
   Writer(Below below, const Options& options) : below_(below), options_(options) {}
 
-  Program begin(bool scheduled) {
+  Program begin(bool scheduled, bool small = false) {
     Setup setup;
     setup.threads = one_in(3) && !options_.deterministic
                         ? 1
                         : std::min<std::uint64_t>(options_.threads, 2 + below_(options_.threads));
     // Only a large pool has large pages, and pages of several sizes.
-    const std::size_t usual = one_in(8) ? (2 + below_(14)) * GiB : (4 + below_(124)) * MiB;
+    const std::size_t usual = small       ? (4 + below_(20)) * MiB
+                              : one_in(8) ? (2 + below_(14)) * GiB
+                                          : (4 + below_(124)) * MiB;
     setup.limit = options_.limit != 0 ? options_.limit : usual;
     setup.capacity = one_in(4) ? setup.limit - setup.limit / 8 : setup.limit * (1 + below_(2));
     setup.service = std::uint64_t{!scheduled && one_in(4)};
@@ -48,8 +50,9 @@ class Writer {
     setup.announces = std::uint64_t{!one_in(3)};
     if (runs_freely && takes_part(kFaults, options_) && one_in(4))
       setup.stall_every = 200 + below_(2000);
-    slots_ = std::size_t{4} << below_(7);
-    demand_ = std::size_t{4} * setup.limit >> below_(3) * below_(4);
+    slots_ = std::size_t{4} << below_(small || options_.deterministic ? 2 : 7);
+    demand_ = std::size_t{4} * setup.limit >>
+              (small || options_.deterministic ? 0 : below_(3) * below_(4));
     streams_ = 1 + below_(kStreams);
     // Each program leaves some features out and favours others, which reaches rarer states.
     for (const Operation& operation : operations()) {
@@ -103,9 +106,10 @@ class Writer {
 Generated generate(std::uint64_t seed, const Options& options) {
   std::mt19937_64 random(seed);
   Writer writer([&](std::uint64_t end) { return random() % end; }, options);
-  const bool sweeps = takes_part(kFaults, options) && !options.deterministic &&
-                      options.device != "gpu" && writer.one_in(200);
-  Program program = writer.begin(sweeps || options.deterministic);
+  const bool by_chance =
+      writer.one_in(200) && !options.deterministic && takes_part(kFaults, options);
+  const bool sweeps = options.faults || by_chance;
+  Program program = writer.begin(sweeps || options.deterministic, sweeps);
   if (sweeps) program.setup.announces = 1;
   const std::size_t steps = sweeps                  ? 24
                             : options.deterministic ? 20 + random() % 80

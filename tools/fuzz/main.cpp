@@ -114,6 +114,7 @@ int fuzz(const Options& options) {
   }
   const std::uint64_t seed = board().seed;
   fmt::print("seed {} found {}\n", seed, *finding);
+  std::fflush(stdout);
   Program program = generate(seed, options).program;
   program.setup = board().setup;
   const Failure failure = shrink({program, *finding});

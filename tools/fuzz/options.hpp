@@ -17,11 +17,12 @@ struct Options {
   std::vector<std::string> features;  // empty for all
   std::vector<std::string> without;
   bool deterministic = false;
+  bool faults = false;
   std::string replay;
 };
 
 #define JITALLOC_FUZZ_OPTIONS_AS_JSON                                                          \
   NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Options, seed, seconds, programs, device, threads, limit, \
-                                     features, without, deterministic, replay)
+                                     features, without, deterministic, faults, replay)
 
 }  // namespace jitalloc::fuzz

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "jitalloc/allocator/ranges/range_node.hpp"
 #include "jitalloc/tools/fuzz/lockstep.hpp"
 #include "jitalloc/tools/fuzz/operations.hpp"
 #include "jitalloc/tools/fuzz/worker.hpp"
@@ -25,6 +26,14 @@ void expect_no_violation(const World& world) {
   if (world.stage->simulator == nullptr) return;
   for (const std::string& violation : world.stage->simulator->violations())
     report_finding(violation);
+}
+
+void expect_all_returned(const simulator::Holdings& held) {
+  expect(held == simulator::Holdings{},
+         fmt::format("the driver never got back {} pages, {} mappings, {} reservations, {} events, "
+                     "{} user objects and {} contexts",
+                     held.pages, held.mappings, held.reservations, held.events, held.user_objects,
+                     held.context_references));
 }
 
 // After a sticky error any call may fail, the harness's own too. Nothing else may.
@@ -124,6 +133,7 @@ void check_nothing_is_lost(Worker& worker) {
 
 Exposure run(const Program& program) {
   board().setup = program.setup;
+  RangeNode::fill_reserve();  // or a process's first program would count its allocations otherwise
   simulator::Simulator* simulator = nullptr;
   Exposure exposure;
   bool leak_is_excused = false;
@@ -149,8 +159,7 @@ Exposure run(const Program& program) {
     simulator = world->stage->simulator;
     leak_is_excused = world->faults.leak_is_excused;
   }
-  if (simulator != nullptr && !leak_is_excused)
-    expect(simulator->holdings() == simulator::Holdings{}, "a driver object was not returned");
+  if (simulator != nullptr && !leak_is_excused) expect_all_returned(simulator->holdings());
   ++board().programs;
   return exposure;
 }

@@ -2,7 +2,8 @@
 # pack.sh BUILD FOLDER: gathers the GPU check, with every library but the C library and the driver.
 set -eu
 tools=$(dirname "$(readlink -f "$0")")/..
-programs="bin/jitalloc bin/jitalloc-bench bench/player bench/libpeer_async.so tests/gpu-tests tests/gpu-probe"
+programs="bin/jitalloc bin/jitalloc-bench bench/player bench/libpeer_async.so tests/gpu-tests tests/gpu-probe
+  lib/jitalloc/jitalloc-fuzz"
 rm -rf "$2" && mkdir -p "$2/lib"
 folder=$(readlink -f "$2")
 cd "$1"

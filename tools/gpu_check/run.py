@@ -54,6 +54,10 @@ def tests() -> list[bool]:
     return [step("tests/gpu-tests", "~[simulated]")]
 
 
+def fuzz() -> list[bool]:
+    return [step("bin/jitalloc", "fuzz", "--device", "gpu", "--seconds", "60")]
+
+
 def facts() -> list[bool]:
     # Each has a process of its own, since some break the driver's rules to see what happens.
     names = subprocess.check_output([HERE / "tests/gpu-probe"], env=libraries(), text=True)
@@ -67,6 +71,7 @@ def benchmarks() -> list[bool]:
 PARTS: dict[str, Callable[[], list[bool]]] = {
     "tests": tests,
     "facts": facts,
+    "fuzz": fuzz,
     "benchmarks": benchmarks,
 }
 

@@ -83,7 +83,7 @@ void start_driver() {
   std::ignore = std::atexit([] { gone = "after the driver was torn down"; });
 }
 
-CUresult call(const char* name, Needs needs, const std::function<void(Machine&)>& body) {
+CUresult enter(const char* name, Needs needs, const std::function<void(Machine&)>& body) {
   const CallScope scope(name);
   const CUresult injected = intercept(name);
   return injected != CUDA_SUCCESS ? injected : run(name, needs, body);

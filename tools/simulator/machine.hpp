@@ -57,7 +57,14 @@ enum class Needs {
   no_capture,  // that this thread's capture mode minds. Where cuda.h is silent, it minds.
 };
 
-CUresult call(const char* name, Needs needs, const std::function<void(Machine&)>& body);
+CUresult enter(const char* name, Needs needs, const std::function<void(Machine&)>& body);
+
+// By reference, so that nothing is allocated before the call counts as the driver's own.
+template <class Body>
+CUresult call(const char* name, Needs needs, const Body& body) {
+  return enter(name, needs, std::cref(body));
+}
+
 // For a call that blocks until the work that `body` returns has run.
 CUresult call_and_wait(const char* name, const std::function<Frontier(Machine&)>& body);
 

@@ -9,7 +9,7 @@
 namespace jitalloc::fuzz {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(JITALLOC_LIBFUZZER)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool kHeapSurvivesFork = false;  // another thread may hold a sanitizer's own lock
 #else
 constexpr bool kHeapSurvivesFork = true;
