@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jitalloc/adapters/c_types.hpp"
 #include "jitalloc/adapters/last_error.hpp"
 #include "jitalloc/allocator/runtime.hpp"
 
@@ -10,26 +11,6 @@ using namespace jitalloc;
 struct jitalloc_arena {  // NOLINT(readability-identifier-naming)
   Arena arena;
 };
-
-namespace {
-
-Deadline deadline_after(std::int64_t milliseconds) {
-  const std::chrono::milliseconds timeout(milliseconds);
-  // A longer one would overflow the clock.
-  return milliseconds < 0 || timeout > std::chrono::years(100) ? kNever : time_now() + timeout;
-}
-
-template <class Result>
-Result& required(Result* pointer, const char* name) {
-  if (pointer == nullptr) throw InvalidArgument(fmt::format("{} must not be NULL", name));
-  return *pointer;
-}
-
-const char* name_or(const char* name, const char* otherwise) {
-  return name != nullptr ? name : otherwise;
-}
-
-}  // namespace
 
 [[gnu::flatten]] void* jitalloc_alloc(size_t bytes, int device, CUstream stream) {
   return pointer_from([&] { return pool(device).allocate(bytes, stream); });

@@ -19,6 +19,10 @@ typedef struct CUstream_st* CUstream;
 /* For a caller that cannot name its stream. Such a free waits for every stream of the device. */
 #define JITALLOC_ANY_STREAM ((CUstream)UINTPTR_MAX)
 
+/* In place of a device, names the host memory that is pinned for it. The CPU may write such a
+ * block at once. Free it on the stream whose copies use it. */
+#define JITALLOC_PINNED(device) ((device)-1024)
+
 typedef enum jitalloc_status {
   JITALLOC_OK = 0,
   JITALLOC_INVALID_ARGUMENT = 1, /* such as a double free; nothing was changed */
@@ -115,6 +119,44 @@ jitalloc_status jitalloc_enable_peer(int device, int peer);
 /* Checks the pool's internal structures. It is slow, and meant for tests. */
 jitalloc_status jitalloc_validate(int device);
 
+/* Strided copies, on the host and to and from a device */
+
+/* Numbered as in DLPack. Only an opaque element may have any size. */
+enum {
+  JITALLOC_INT,
+  JITALLOC_UINT,
+  JITALLOC_FLOAT,
+  JITALLOC_OPAQUE,
+  JITALLOC_BFLOAT,
+  JITALLOC_COMPLEX,
+  JITALLOC_BOOL
+};
+
+/* The strides and the offset count elements. */
+typedef struct jitalloc_shape {
+  uint8_t kind;
+  uint32_t element_bytes;
+  uint32_t rank;
+  const int64_t* extents;
+  const int64_t* strides; /* NULL for dense, with the last dimension varying fastest */
+  int64_t offset;         /* of index 0 from the storage's start */
+} jitalloc_shape;
+
+typedef struct jitalloc_view {
+  void* storage;
+  size_t storage_bytes;
+  jitalloc_shape shape;
+} jitalloc_view;
+
+/* The views may overlap each other. Every mistake is found before a byte is written. */
+jitalloc_status jitalloc_copy(const jitalloc_view* to, const jitalloc_view* from);
+/* On the device the elements are dense, in a block of at least `bytes`. An upload returns once the
+ * view has been read, and a download once it has been written. */
+jitalloc_status jitalloc_upload(void* to, size_t bytes, const jitalloc_view* from, int device,
+                                CUstream stream);
+jitalloc_status jitalloc_download(const jitalloc_view* to, const void* from, size_t bytes,
+                                  int device, CUstream stream);
+
 /* Code built with per-thread default streams means that stream by NULL. */
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 static inline CUstream jitalloc_own_stream(CUstream stream) {
@@ -130,6 +172,10 @@ static inline CUstream jitalloc_own_stream(CUstream stream) {
   jitalloc_free_checked(pointer, bytes, device, jitalloc_own_stream(stream))
 #define jitalloc_declare_use(pointer, device, stream) \
   jitalloc_declare_use(pointer, device, jitalloc_own_stream(stream))
+#define jitalloc_upload(to, bytes, from, device, stream) \
+  jitalloc_upload(to, bytes, from, device, jitalloc_own_stream(stream))
+#define jitalloc_download(to, from, bytes, device, stream) \
+  jitalloc_download(to, from, bytes, device, jitalloc_own_stream(stream))
 #define jitalloc_promise_stream(device, stream) \
   jitalloc_promise_stream(device, jitalloc_own_stream(stream))
 #endif

@@ -1,4 +1,5 @@
 target_sources(jitalloc PRIVATE
+  allocation.cpp
   best_effort.cpp
   out_of_memory.cpp
   pool.cpp
@@ -34,4 +35,6 @@ target_sources(jitalloc PRIVATE
   ranges/block_table.cpp
   ranges/range_node.cpp
   ranges/range_set.cpp
+  staging/stager.cpp
+  staging/throttle.cpp
 )

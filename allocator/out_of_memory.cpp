@@ -6,14 +6,15 @@
 
 #include "jitalloc/config/text.hpp"
 #include "jitalloc/config/units.hpp"
+#include "jitalloc/gpu/ordinals.hpp"
 
 namespace jitalloc {
 namespace {
 
 std::string describe_request(std::size_t bytes, Refusal refusal, const Statistics& pool) {
   const std::size_t shortfall = less_or_zero(bytes, pool.obtainable_bytes());
-  std::string text = fmt::format("out of memory on device {}: asked for {} ({} bytes)", pool.device,
-                                 format_bytes(bytes), bytes);
+  std::string text = fmt::format("out of memory on {}: asked for {} ({} bytes)",
+                                 name_of_device(pool.device), format_bytes(bytes), bytes);
   if (shortfall != 0) text += fmt::format(", short by {}", format_bytes(shortfall));
   if (refusal == Refusal::deadline_passed) text += ", and the deadline passed";
   if (refusal == Refusal::cancelled) text += ", and the wait was cancelled";

@@ -16,6 +16,7 @@ namespace {
 
 Request request_for(PoolState& pool, std::size_t bytes, Stream stream) {
   if (bytes > kLargestSize) refuse_at_once(pool, bytes);
+  stream = pool.first_user(stream);
   return {bytes, stream, pool.device->identify(stream), thread_scope};
 }
 
@@ -137,6 +138,10 @@ void Pool::reset_peaks() {
 }
 
 const DeviceInfo& Pool::device() const noexcept { return state_->device->info(); }
+std::size_t Pool::limit() const noexcept { return state_->budget.limit(); }
+
+Device& Pool::hardware() const noexcept { return *state_->device; }
+
 void Pool::maintain(Deadline now) { jitalloc::maintain(open_state(), now); }
 void Pool::validate() const { audit(open_state()); }
 

@@ -32,6 +32,7 @@ class Pool {
 
   // Aligned to 256 bytes, and ready for work queued on `stream` from now on. The block carries
   // this thread's tag and comes from its arena. Throws OutOfMemory rather than wait for a free.
+  // Pinned memory is ready for the CPU at once, whatever the stream.
   [[nodiscard]] void* allocate(std::size_t bytes, Stream stream);
   [[nodiscard]] void* allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
                                      const std::stop_token& stop = {});
@@ -69,7 +70,9 @@ class Pool {
   [[nodiscard]] Statistics statistics() const;
   [[nodiscard]] std::vector<TagUsage> tag_usage() const;
   void reset_peaks();
+  [[nodiscard]] std::size_t limit() const noexcept;
   [[nodiscard]] const DeviceInfo& device() const noexcept;
+  [[nodiscard]] Device& hardware() const noexcept;
 
   // One round of background work, meant for every 100 ms. It steps aside for a miss in progress.
   void maintain(Deadline now);

@@ -41,6 +41,7 @@ std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, St
   if (!pool.device->reachable() || bytes > kLargestSize) [[unlikely]]
     refuse_at_once(open_state(), bytes);
   const ThreadScope scope = thread_scope;
+  stream = pool.first_user(stream);
   Lane& lane = pool.lanes.cached(scope.arena, stream);
   const LaneKey key = key_for(pool, lane, scope.arena, stream);
 

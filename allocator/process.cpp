@@ -1,15 +1,14 @@
 #include "jitalloc/allocator/process.hpp"
 
-#include <boost/thread/thread_only.hpp>
 #include <pthread.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <thread>
 
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
+#include "jitalloc/config/background_thread.hpp"
 #include "jitalloc/locking/waits.hpp"
 
 namespace jitalloc {
@@ -48,7 +47,6 @@ bool tick() {
 }
 
 void serve() {
-  pthread_setname_np(pthread_self(), "jitalloc");
   do {
     std::this_thread::sleep_for(kTick);
   } while (tick());
@@ -138,15 +136,10 @@ void abandon(std::unique_ptr<PoolState> pool) noexcept {
 
 void start_service() noexcept {
   if (service_runs.load() || service_runs.exchange(true)) return;
-  // The thread inherits this mask, so the host program's signals never land on it.
-  sigset_t every_signal;
-  sigset_t callers_mask;
-  sigfillset(&every_signal);
-  pthread_sigmask(SIG_SETMASK, &every_signal, &callers_mask);
-  if (!best_effort("starting the service thread", [] { boost::thread(serve).detach(); })) {
+  if (!best_effort("starting the service thread",
+                   [] { start_background_thread("jitalloc", serve); })) {
     service_runs.store(false);
   }
-  pthread_sigmask(SIG_SETMASK, &callers_mask, nullptr);
 }
 
 }  // namespace jitalloc

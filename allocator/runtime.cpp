@@ -1,25 +1,58 @@
 #include "jitalloc/allocator/runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "jitalloc/allocator/process.hpp"
 #include "jitalloc/config/configuration.hpp"
-#include "jitalloc/gpu/host_device.hpp"
+#include "jitalloc/config/error.hpp"
 
 namespace jitalloc {
 namespace {
 
-constexpr std::size_t kMostDevices = 256;
+// One thing for each of a run of devices, made on first use under the runtime mutex.
+template <class Thing, int FirstDevice>
+class PerDevice {
+ public:
+  // `make` throws for a device that does not exist.
+  template <class Make>
+  Thing& obtain(int device, Make make) {
+    Thing* const known = find(device);
+    return known != nullptr ? *known : obtain_slow(device, make);
+  }
+
+  [[nodiscard]] Thing* find(int device) const {
+    return slot_of(device) < things_.size()
+               ? things_[slot_of(device)].load(std::memory_order_acquire)
+               : nullptr;
+  }
+
+ private:
+  static std::size_t slot_of(int device) {
+    return static_cast<std::size_t>(device) - std::size_t(FirstDevice);
+  }
+
+  template <class Make>
+  [[gnu::noinline]] Thing& obtain_slow(int device, Make make) {
+    const std::lock_guard lock(runtime_mutex());
+    if (Thing* const known = find(device)) return *known;
+    std::unique_ptr<Thing> made = make(device);
+    things_.at(slot_of(device)).store(made.get(), std::memory_order_release);
+    return *made.release();
+  }
+
+  std::array<std::atomic<Thing*>, kMostDevices - FirstDevice> things_{};
+};
 
 // All are written under the runtime mutex.
-constinit std::array<std::atomic<Pool*>, kMostDevices + 1> pools{};
+constinit PerDevice<Pool, pinned_for(0)> pools;
+constinit PerDevice<Stager, 0> stagers;
 constinit std::optional<Settings> chosen_settings;
 constinit std::optional<Hardware> found_hardware;
-
-std::size_t slot_of(int device) { return static_cast<std::size_t>(device) + 1; }
+constinit bool a_pool_is_open = false;
 
 const Settings& settings() {
   if (!chosen_settings) chosen_settings = Configuration::load(process_environment()).settings();
@@ -32,33 +65,28 @@ const Hardware& discover() {
   return *found_hardware;
 }
 
-std::unique_ptr<Pool> open(int device) {
+std::unique_ptr<Pool> open_pool(int device) {
   Settings own = settings();
-  if (device != kHostMemory) return std::make_unique<Pool>(discover().open(device), own);
   // The limits are about devices from 0 up, and host memory needs no driver.
-  own.limit = Settings().limit;
-  own.process_limit.reset();
-  return std::make_unique<Pool>(make_host_device(device), own);
-}
-
-[[gnu::noinline]] Pool& pool_slow(int device) {
-  const std::lock_guard lock(runtime_mutex());
-  if (slot_of(device) < pools.size() && pools[slot_of(device)] != nullptr) {
-    return *pools[slot_of(device)];
-  }
-  std::unique_ptr<Pool> opened = open(device);
-  log(LogLevel::info, fmt::format("device {} is {}, with {}", device, opened->device().name,
-                                  format_bytes(opened->device().capacity)));
-  pools.at(slot_of(device)).store(opened.get(), std::memory_order_release);
-  return *opened.release();
+  if (device < 0) own.process_limit.reset();
+  if (device < 0) own.limit = device == kHostMemory ? Settings().limit : own.pinned_limit;
+  auto opened = std::make_unique<Pool>(
+      device == kHostMemory ? make_host_device(device) : discover().open(device), own);
+  log(LogLevel::info, fmt::format("{} is {}, with {}", name_of_device(device),
+                                  opened->device().name, format_bytes(opened->device().capacity)));
+  a_pool_is_open = true;
+  return opened;
 }
 
 }  // namespace
 
-Pool& pool(int device) {
-  const std::size_t slot = slot_of(device);
-  Pool* const known = slot < pools.size() ? pools[slot].load(std::memory_order_acquire) : nullptr;
-  return known != nullptr ? *known : pool_slow(device);
+Pool& pool(int device) { return pools.obtain(device, open_pool); }
+
+Stager& stager(int device) {
+  if (Stager* const known = stagers.find(device)) return *known;
+  hardware().check(device);
+  Pool& pinned = pool(pinned_for(device));
+  return stagers.obtain(device, [&](int) { return std::make_unique<Stager>(pinned); });
 }
 
 Hardware hardware() {
@@ -68,9 +96,7 @@ Hardware hardware() {
 
 void configure(const Settings& settings) {
   const std::lock_guard lock(runtime_mutex());
-  if (std::ranges::any_of(pools, [](const auto& slot) { return slot.load() != nullptr; })) {
-    throw InvalidArgument("settings must be given before the first allocation");
-  }
+  if (a_pool_is_open) throw InvalidArgument("settings must be given before the first allocation");
   chosen_settings = settings;
   found_hardware.reset();
 }

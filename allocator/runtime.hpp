@@ -2,12 +2,16 @@
 #pragma once
 
 #include "jitalloc/allocator/pool.hpp"
+#include "jitalloc/allocator/staging/stager.hpp"
 #include "jitalloc/gpu/discovery.hpp"
 
 namespace jitalloc {
 
-// Device -1 is host memory. Throws for a bad setting, a broken driver or an unknown device.
+// Device -1 is host memory, and `pinned_for(device)` is a device's pinned host memory.
+// Throws for a bad setting, a broken driver or an unknown device.
 Pool& pool(int device);
+
+Stager& stager(int device);
 
 // How many devices there are from 0 up, and what stands behind them.
 Hardware hardware();

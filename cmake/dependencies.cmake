@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS thread chrono)
 find_package(fmt REQUIRED)
+find_package(hwy 1.0 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
 if(JITALLOC_TOOLS)

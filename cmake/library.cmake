@@ -1,5 +1,5 @@
 # libjitalloc.so. Each layer adds its own sources, and includes only from the layers before it.
-set(JITALLOC_LAYERS config locking gpu allocator adapters)
+set(JITALLOC_LAYERS config buffers locking gpu allocator adapters)
 
 # Headers sit beside their sources. These links give them the paths that they are installed under.
 set(include_root ${PROJECT_BINARY_DIR}/include)
@@ -14,7 +14,7 @@ add_library(jitalloc::jitalloc ALIAS jitalloc)
 target_compile_features(jitalloc PUBLIC cxx_std_20)
 target_include_directories(jitalloc PUBLIC $<BUILD_INTERFACE:${include_root}>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(jitalloc PRIVATE Boost::thread Boost::chrono fmt::fmt spdlog::spdlog
+target_link_libraries(jitalloc PRIVATE Boost::thread Boost::chrono fmt::fmt hwy::hwy spdlog::spdlog
                                        tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(jitalloc PRIVATE -fno-semantic-interposition -fno-plt)
 # It is never unloaded, because its thread and its fork and exit handlers stay behind.

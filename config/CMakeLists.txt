@@ -1,4 +1,5 @@
 target_sources(jitalloc PRIVATE
+  background_thread.cpp
   configuration.cpp
   log.cpp
   settings.cpp

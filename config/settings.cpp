@@ -70,6 +70,7 @@ std::vector<SettingField> setting_fields() {
       field<&Settings::backend>("backend"),
       field<&Settings::limit>("limit"),
       field<&Settings::process_limit>("process_limit"),
+      field<&Settings::pinned_limit>("pinned_limit"),
       field<&Settings::room>("room"),
       field<&Settings::idle_after>("idle_after"),
       field<&Settings::idle_floor>("idle_floor"),

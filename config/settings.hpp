@@ -20,6 +20,8 @@ struct Settings {
   Size limit = Size::percent(100);
   // The pool's pages plus whatever else this process holds on the same GPU.
   std::optional<Size> process_limit;
+  // Pinned host pages, for each device. A share is of the host's memory.
+  Size pinned_limit = Size::percent(25);
   // Device memory that idle pages make way for, since cuBLAS and NCCL ask the driver directly.
   Size room = Size::percent(1);
   // Pages unused for this long go back to the driver, until `idle_floor` bytes remain.

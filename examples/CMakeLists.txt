@@ -1,7 +1,12 @@
-foreach(source first_block.c reserve_ahead.cpp)
+foreach(source first_block.c reserve_ahead.cpp upload_image.c)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE jitalloc::jitalloc)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
   add_test(NAME example-${name} COMMAND ${name})
+  if(JITALLOC_HAS_CUDA)
+    add_test(NAME example-${name}-simulated COMMAND ${name})
+    set_tests_properties(example-${name}-simulated PROPERTIES ENVIRONMENT
+                         "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:jitalloc_simulator>;JITALLOC_BACKEND=cuda")
+  endif()
 endforeach()

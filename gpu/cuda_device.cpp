@@ -8,6 +8,7 @@
 #include "jitalloc/config/error.hpp"
 #include "jitalloc/gpu/cuda_driver.hpp"
 #include "jitalloc/gpu/cuda_graph.hpp"
+#include "jitalloc/gpu/cuda_pages.hpp"
 #include "jitalloc/gpu/nvml.hpp"
 
 namespace jitalloc {
@@ -28,43 +29,6 @@ CUdevice find_gpu(const CudaDriver& driver, int ordinal) {
   return gpu;
 }
 
-bool has(const CudaDriver& driver, CUdevice gpu, CUdevice_attribute attribute) {
-  int value = 0;
-  driver.check(driver.device_attribute(&value, attribute, gpu), "cuDeviceGetAttribute");
-  return value != 0;
-}
-
-// A page can be shared with another process or a network card only if it was created so.
-CUmemAllocationProp page_properties(const CudaDriver& driver, CUdevice gpu) {
-  if (!has(driver, gpu, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)) {
-    throw DeviceFailure(fmt::format("GPU {} does not support virtual memory management", gpu));
-  }
-  CUmemAllocationProp properties{};
-  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, gpu};
-  if (has(driver, gpu, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)) {
-    properties.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
-  }
-  if (has(driver, gpu, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)) {
-    properties.allocFlags.gpuDirectRDMACapable = 1;
-  }
-  return properties;
-}
-
-DeviceInfo describe(const CudaDriver& driver, CUdevice gpu, const CUmemAllocationProp& properties) {
-  std::array<char, 256> name{};
-  driver.check(driver.device_name(name.data(), name.size(), gpu), "cuDeviceGetName");
-  DeviceInfo info{.name = name.data(), .ordinal = gpu, .is_gpu = true};
-  driver.check(driver.device_total_memory(&info.capacity, gpu), "cuDeviceTotalMem");
-  driver.check(driver.granularity(&info.granule, &properties, CU_MEM_ALLOC_GRANULARITY_RECOMMENDED),
-               "cuMemGetAllocationGranularity");
-  return info;
-}
-
-CUmemAccessDesc access_from(CUdevice gpu) {
-  return {{CU_MEM_LOCATION_TYPE_DEVICE, gpu}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-}
-
 CUevent to_event(EventHandle event) { return static_cast<CUevent>(event); }
 
 // The default streams belong to whichever context is current.
@@ -72,12 +36,8 @@ bool is_default(Stream stream) { return handle_of(stream) <= kPerThreadStreamHan
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(const CudaDriver& driver, CUdevice gpu, const CUmemAllocationProp& properties)
-      : Device(describe(driver, gpu, properties)),
-        driver_(driver),
-        gpu_(gpu),
-        properties_(properties),
-        access_{access_from(gpu)} {
+  CudaDevice(const CudaDriver& driver, CUdevice gpu, PageKind pages)
+      : Device(pages.info), driver_(driver), gpu_(gpu), pages_(std::move(pages)) {
     driver_.check(driver_.context_retain(&context_, gpu_), "cuDevicePrimaryCtxRetain");
   }
 
@@ -86,6 +46,7 @@ class CudaDevice final : public Device {
   }
 
   std::optional<std::size_t> free_bytes() override {
+    if (info().is_pinned) return std::nullopt;
     const DriverScope scope = enter();
     std::size_t free = 0;
     std::size_t total = 0;
@@ -119,7 +80,7 @@ class CudaDevice final : public Device {
   std::optional<PageHandle> create_page(std::size_t bytes) override {
     const DriverScope scope = enter();
     CUmemGenericAllocationHandle page = 0;
-    const CUresult result = driver_.memory_create(&page, bytes, &properties_, 0);
+    const CUresult result = driver_.memory_create(&page, bytes, &pages_.properties, 0);
     return driver_.fits(result, "cuMemCreate") ? std::optional<PageHandle>(page) : std::nullopt;
   }
 
@@ -135,8 +96,9 @@ class CudaDevice final : public Device {
 
   bool grant_access(Address start, std::size_t bytes) override {
     const DriverScope scope = enter();
-    return driver_.fits(driver_.set_access(start, bytes, access_.data(), access_.size()),
-                        "cuMemSetAccess");
+    return driver_.fits(
+        driver_.set_access(start, bytes, pages_.access.data(), pages_.access.size()),
+        "cuMemSetAccess");
   }
 
   void unmap(Address start, std::size_t bytes) override {
@@ -146,14 +108,29 @@ class CudaDevice final : public Device {
 
   void add_peer(int ordinal) override {
     const CUdevice peer = find_gpu(driver_, ordinal);
-    const auto is_peer = [&](const CUmemAccessDesc& known) { return known.location.id == peer; };
-    if (std::ranges::any_of(access_, is_peer)) return;
-    int possible = 0;
-    driver_.check(driver_.can_access_peer(&possible, peer, gpu_), "cuDeviceCanAccessPeer");
+    const auto is_peer = [&](const CUmemAccessDesc& known) {
+      return known.location.type == CU_MEM_LOCATION_TYPE_DEVICE && known.location.id == peer;
+    };
+    if (std::ranges::any_of(pages_.access, is_peer)) return;
+    int possible = 1;
+    if (!info().is_pinned)
+      driver_.check(driver_.can_access_peer(&possible, peer, gpu_), "cuDeviceCanAccessPeer");
     if (possible == 0) {
       throw InvalidArgument(fmt::format("GPU {} cannot reach the memory of GPU {}", ordinal, gpu_));
     }
-    access_.push_back(access_from(peer));
+    pages_.allow({CU_MEM_LOCATION_TYPE_DEVICE, peer});
+  }
+
+  void copy_to_device(std::byte* to, std::span<const std::byte> from, Stream stream) override {
+    driver_.check(in_context(driver_.copy_to_device, reinterpret_cast<CUdeviceptr>(to), from.data(),
+                             from.size(), stream),
+                  "cuMemcpyHtoDAsync");
+  }
+
+  void copy_to_host(std::span<std::byte> to, const std::byte* from, Stream stream) override {
+    driver_.check(in_context(driver_.copy_to_host, to.data(), reinterpret_cast<CUdeviceptr>(from),
+                             to.size(), stream),
+                  "cuMemcpyDtoHAsync");
   }
 
   StreamId identify(Stream stream) override {
@@ -273,8 +250,7 @@ class CudaDevice final : public Device {
   CudaDriver driver_;
   CUdevice gpu_;
   CUcontext context_ = nullptr;
-  CUmemAllocationProp properties_;
-  std::vector<CUmemAccessDesc> access_;
+  PageKind pages_;
   std::optional<ProcessMeter> meter_;
 };
 
@@ -285,8 +261,9 @@ int count_cuda_devices() { return count_devices(CudaDriver::open()); }
 std::unique_ptr<Device> make_cuda_device(int ordinal) {
   const std::optional<CudaDriver> driver = CudaDriver::open();
   if (!driver) throw DeviceFailure("there is no CUDA driver, or it sees no GPU");
-  const CUdevice gpu = find_gpu(*driver, ordinal);
-  return std::make_unique<CudaDevice>(*driver, gpu, page_properties(*driver, gpu));
+  const CUdevice gpu = find_gpu(*driver, is_pinned(ordinal) ? device_of_pinned(ordinal) : ordinal);
+  return std::make_unique<CudaDevice>(
+      *driver, gpu, (is_pinned(ordinal) ? PageKind::pinned_near : PageKind::on_gpu)(*driver, gpu));
 }
 
 }  // namespace jitalloc

@@ -34,6 +34,8 @@ namespace jitalloc {
   CALL(cuMemMap, 10020, map)                                        \
   CALL(cuMemSetAccess, 10020, set_access)                           \
   CALL(cuMemUnmap, 10020, unmap)                                    \
+  CALL(cuMemcpyHtoDAsync, 3020, copy_to_device)                     \
+  CALL(cuMemcpyDtoHAsync, 3020, copy_to_host)                       \
   CALL(cuStreamGetId, 12000, stream_id)                             \
   CALL(cuStreamGetCtx, 9020, stream_context)                        \
   CALL(cuStreamIsCapturing, 10000, is_capturing)                    \

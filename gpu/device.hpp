@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "jitalloc/gpu/driver_state.hpp"
+#include "jitalloc/gpu/ordinals.hpp"
 #include "jitalloc/gpu/stream.hpp"
 
 namespace jitalloc {
@@ -19,7 +21,8 @@ using EventHandle = void*;
 struct DeviceInfo {
   std::string name;
   int ordinal = 0;
-  bool is_gpu = false;
+  bool is_gpu = false;     // its calls go to the driver
+  bool is_pinned = false;  // host memory, which the CPU writes without waiting for any stream
   std::size_t capacity = 0;
   std::size_t granule = 0;  // pages and their addresses are multiples of this
 };
@@ -52,6 +55,10 @@ class Device {
   virtual void unmap(Address start, std::size_t bytes) = 0;
   // Affects later grants. The caller keeps it from running beside one.
   virtual void add_peer(int ordinal) = 0;
+
+  // Queued on the stream. The host's side is pinned.
+  virtual void copy_to_device(std::byte* to, std::span<const std::byte> from, Stream stream) = 0;
+  virtual void copy_to_host(std::span<std::byte> to, const std::byte* from, Stream stream) = 0;
 
   // The stream's id, or kCapturing or kUnusable.
   virtual StreamId identify(Stream stream) = 0;

@@ -21,12 +21,16 @@ Hardware Hardware::discover(Backend wanted) try {
       fmt::format("{}. To run without a GPU, set JITALLOC_BACKEND=host", error.what()));
 }
 
-std::unique_ptr<Device> Hardware::open(int ordinal) const {
+void Hardware::check(int ordinal) const {
   if (ordinal < 0 || ordinal >= devices) {
     throw InvalidArgument(
         fmt::format("there is no device {}; the {} backend has 0 to {}, and -1 is host memory",
                     ordinal, backend == Backend::cuda ? "cuda" : "host", devices - 1));
   }
+}
+
+std::unique_ptr<Device> Hardware::open(int ordinal) const {
+  check(is_pinned(ordinal) ? device_of_pinned(ordinal) : ordinal);
   return backend == Backend::cuda ? make_cuda_device(ordinal) : make_host_device(ordinal);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "jitalloc/config/error.hpp"
@@ -62,6 +63,13 @@ class HostDevice final : public Device {
 
   void add_peer(int /*ordinal*/) override { throw InvalidArgument("host memory has no peers"); }
 
+  void copy_to_device(std::byte* to, std::span<const std::byte> from, Stream /*stream*/) override {
+    std::ranges::copy(from, to);
+  }
+  void copy_to_host(std::span<std::byte> to, const std::byte* from, Stream /*stream*/) override {
+    std::copy_n(from, to.size(), to.begin());
+  }
+
   StreamId identify(Stream stream) override {
     return handle_of(stream) < kFirstSpecialId ? handle_of(stream) : 0;
   }
@@ -88,13 +96,17 @@ class HostDevice final : public Device {
 
 }  // namespace
 
+std::size_t installed_host_bytes() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
 std::unique_ptr<Device> make_host_device(int ordinal, std::optional<std::size_t> capacity) {
-  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::make_unique<HostDevice>(DeviceInfo{.name = "host memory",
-                                                 .ordinal = ordinal,
-                                                 .is_gpu = false,
-                                                 .capacity = capacity.value_or(installed),
-                                                 .granule = kGranule});
+  return std::make_unique<HostDevice>(
+      DeviceInfo{.name = "host memory",
+                 .ordinal = ordinal,
+                 .is_gpu = false,
+                 .capacity = capacity.value_or(installed_host_bytes()),
+                 .granule = kGranule});
 }
 
 }  // namespace jitalloc

@@ -7,6 +7,8 @@
 
 namespace jitalloc {
 
+std::size_t installed_host_bytes();
+
 // The capacity is the machine's memory unless one is given. Pages cost nothing until touched.
 std::unique_ptr<Device> make_host_device(int ordinal, std::optional<std::size_t> capacity = {});
 

@@ -21,17 +21,21 @@ add_executable(host-tests
   allocator/pool_test.cpp
   allocator/range_set_test.cpp
   allocator/reservation_test.cpp
+  buffers/copy_test.cpp
+  buffers/loop_test.cpp
+  buffers/noncopyable_buffer_test.cpp
+  buffers/shape_test.cpp
   config/configuration_test.cpp
   config/units_test.cpp
   locking/mutex_test.cpp
   locking/semaphore_test.cpp
   tools/trace_test.cpp
 )
-target_link_libraries(host-tests PRIVATE test_main jitalloc_trace ZLIB::ZLIB)
+target_link_libraries(host-tests PRIVATE test_main jitalloc_trace hwy::hwy ZLIB::ZLIB)
 if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(host-tests PRIVATE support/catch.hpp)
 endif()
-foreach(label config locking allocator adapters tools)
+foreach(label config buffers locking allocator adapters tools)
   add_labelled_test(${label} ${label} host-tests [${label}])
 endforeach()
 add_labelled_test(tools cli Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_cli.py
@@ -51,6 +55,7 @@ add_executable(gpu-tests
   gpu/capture_test.cpp
   gpu/device_test.cpp
   gpu/ordering_test.cpp
+  gpu/staging_test.cpp
   scenarios/bug_classes_test.cpp
   scenarios/capture_test.cpp
   scenarios/fragmentation_test.cpp

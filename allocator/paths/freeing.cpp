@@ -73,7 +73,10 @@ class Free {
     }
     std::erase_if(freed_.fences, has_passed);
     lane.note_use();
-    if (!freed_.waits() && !freed_.unnamed) return put(lane, lane.mark(stream));
+    // No stream reuses pinned memory early, and in a lane it would merge with later frees and
+    // wait for those too. Behind a stream that never rests, that is for ever.
+    const bool joins_lane = !freed_.waits() && !freed_.unnamed && !pool_.device->info().is_pinned;
+    if (joins_lane) return put(lane, lane.mark(stream));
     freed_.fences.push_back(lane.timeline.fence(lane.timeline.mark(stream)));
     return withhold_locked();
   }

@@ -16,9 +16,8 @@ std::optional<LiveBlock> look_in(Lane& lane, Address address) {
 
 std::string diagnose(PoolState& pool, Address address) {
   if (!pool.addresses.geometry().whole.contains(address)) {
-    return fmt::format(
-        "it is not from device {}'s pool; is it another device's, or not jitalloc's?",
-        pool.device->info().ordinal);
+    return fmt::format("it is not from {}; is it another device's, or not jitalloc's?",
+                       name_of_device(pool.device->info().ordinal));
   }
   std::optional<Block> around;
   for (Lane& lane : pool.lanes) {

@@ -117,10 +117,14 @@ bool could_fit(const Request& request, const Statistics& pool) {
   for (int look = 1;; ++look) {
     if (const Served served = try_pages(pool, request); served.address != 0) return served;
     Statistics statistics = take_census(pool);
-    if (look == kMostLooks || !could_fit(request, statistics)) {
+    // The CPU cannot queue behind a stream, so for it even parts of pages are worth a wait.
+    const bool awaits_parts = pool.device->info().is_pinned &&
+                              statistics.live_bytes + request.bytes <= statistics.limit_bytes;
+    if (look == kMostLooks || !(awaits_parts || could_fit(request, statistics))) {
       throw OutOfMemory(request.bytes, Refusal::does_not_fit, std::move(statistics));
     }
-    if (request.id != kCapturing && statistics.awaiting_bytes != 0) wait_for_queued_work(pool);
+    if (request.id != kCapturing && (awaits_parts || statistics.awaiting_bytes != 0))
+      wait_for_queued_work(pool);
   }
 }
 

@@ -30,6 +30,11 @@ struct PoolState {
         budget(*device, settings),
         pages(*device, addresses, budget) {}
 
+  // No stream holds the CPU back, so what it may write must have no work queued on any.
+  [[nodiscard]] Stream first_user(Stream asked_for) const noexcept {
+    return device->info().is_pinned ? any_stream() : asked_for;
+  }
+
   // Hits read these.
   const std::unique_ptr<Device> device;
   // A free that leaves a range this long gives back the room that the pool owes to others.

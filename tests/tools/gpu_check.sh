@@ -9,7 +9,7 @@ if "$work/check/tests/gpu-probe" 2>/dev/null && ! ldconfig -p | grep -q libcuda.
   echo "the folder finds a driver of its own"
   exit 1
 fi
-LD_LIBRARY_PATH=$1/lib/jitalloc/simulator "$work/check/run" --only tests --only facts
+LD_LIBRARY_PATH=$1/lib/jitalloc/simulator "$work/check/run" --only tests --only facts --only transfers
 LD_LIBRARY_PATH=$1/lib/jitalloc/simulator:$work/check/lib "$work/check/bin/jitalloc" fuzz --device gpu --seed 1 --programs 5
 
 printf 'Action,Pointer,Size\nallocate,0x10,900000000\nfree,0x10,900000000\n' >"$work/trace.csv"

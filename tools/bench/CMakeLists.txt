@@ -1,11 +1,11 @@
-add_executable(jitalloc-bench main.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
-target_link_libraries(jitalloc-bench PRIVATE jitalloc fmt::fmt CLI11::CLI11 Threads::Threads)
+add_executable(jitalloc-bench copy_bench.cpp main.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
+target_link_libraries(jitalloc-bench PRIVATE jitalloc fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+configure_file(copy_peers.py ${PROJECT_BINARY_DIR}/bench/copy_peers.py COPYONLY)
 if(NOT JITALLOC_HAS_CUDA)
   return()
 endif()
 
 target_sources(jitalloc-bench PRIVATE contender.cpp pool_bench.cpp)
-target_link_libraries(jitalloc-bench PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(jitalloc-bench PRIVATE JITALLOC_HAS_CUDA)
 
 # The player and its parts live here, and so do the peers once build_peers.sh has run.
@@ -16,6 +16,9 @@ configure_file(${PROJECT_SOURCE_DIR}/examples/traces/train_fixed.csv.gz ${folder
 
 add_executable(player player/main.cpp player/occupancy.cpp)
 target_link_libraries(player PRIVATE jitalloc_trace jitalloc_rig nlohmann_json::nlohmann_json)
+
+add_executable(gpu-bench gpu_main.cpp report.cpp staging_bench.cpp)
+target_link_libraries(gpu-bench PRIVATE jitalloc_rig)
 
 add_library(peer_async MODULE peers/async.cpp)
 target_link_libraries(peer_async PRIVATE jitalloc_cuda_headers)

@@ -9,11 +9,14 @@ namespace jitalloc::bench {
 struct Options {
   std::filesystem::path folder;  // holds the player and the peers
   std::vector<std::filesystem::path> traces;
+  std::vector<std::size_t> sizes;
 };
 
+void run_copy(const Options& options);
 void run_pool(const Options& options);
 void run_pool_on_gpu(const Options& options);
 void run_scale(const Options& options);
 void run_semaphore(const Options& options);
+void run_staging(const Options& options);
 
 }  // namespace jitalloc::bench

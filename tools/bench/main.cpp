@@ -19,6 +19,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"pool", "Traces on the null GPU, beside PyTorch and RMM", run_pool, true},
     {"pool-gpu", "Traces on a real GPU, beside cudaMallocAsync and PyTorch", run_pool_on_gpu, true},
 #endif
+    {"copy", "Strided copies, beside PyTorch, NumPy and memcpy", run_copy},
     {"scale", "Time and bookkeeping, up to a million live blocks", run_scale},
     {"semaphore", "The semaphore, beside a mutex with a condition variable", run_semaphore},
 };
@@ -37,6 +38,10 @@ int main(int argc, char** argv) try {
     command->add_option("TRACE", options.traces, "RMM logs; the shipped one by default")
         ->check(CLI::ExistingFile);
   }
+  app.get_subcommand("copy")
+      ->add_option("SIZE", options.sizes, "From 1KiB to 1GiB by default")
+      ->transform(CLI::AsSizeValue(false))
+      ->check(CLI::Range(1024.0, 1e11));
   CLI11_PARSE(app, argc, argv);
   return 0;
 } catch (const std::exception& error) {

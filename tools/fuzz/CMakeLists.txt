@@ -10,6 +10,7 @@ add_library(jitalloc_fuzz_core STATIC
   operations/pool.cpp
   operations/process.cpp
   operations/semaphore.cpp
+  operations/staging.cpp
   operations/streams.cpp
   oracle.cpp
   program.cpp

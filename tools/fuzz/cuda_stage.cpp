@@ -16,7 +16,9 @@ class CudaStage final : public Stage {
     simulator = controls;
   }
 
-  [[nodiscard]] std::unique_ptr<Device> open_device() const override { return make_cuda_device(0); }
+  [[nodiscard]] std::unique_ptr<Device> open_device(int ordinal) const override {
+    return make_cuda_device(ordinal);
+  }
   void enter_thread() override { context_.make_current(); }
 
   Stream create_stream() override {

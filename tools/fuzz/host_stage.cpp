@@ -13,8 +13,8 @@ class HostStage final : public Stage {
  public:
   explicit HostStage(std::size_t capacity) : capacity_(capacity) {}
 
-  [[nodiscard]] std::unique_ptr<Device> open_device() const override {
-    return make_host_device(0, capacity_);
+  [[nodiscard]] std::unique_ptr<Device> open_device(int ordinal) const override {
+    return make_host_device(ordinal, capacity_);
   }
   Stream create_stream() override { return reinterpret_cast<Stream>(next_handle_ += 16); }
   void fill(std::span<std::byte> memory, std::byte value, Stream /*stream*/) override {

@@ -25,6 +25,7 @@ std::vector<Operation> graph_operations();
 std::vector<Operation> pool_operations();
 std::vector<Operation> process_operations();
 std::vector<Operation> semaphore_operations();
+std::vector<Operation> staging_operations();
 std::vector<Operation> stream_operations();
 
 }  // namespace jitalloc::fuzz

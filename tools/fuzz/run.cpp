@@ -53,11 +53,16 @@ void open(Worker& worker) {
   world.streams[0].value = std::make_shared<StreamLife>(nullptr);
   for (auto& slot : std::span(world.streams).subspan(1))
     slot.value = std::make_shared<StreamLife>(worker.stage.create_stream());
+  worker.must([&] {
+    world.pinned.emplace(worker.stage.open_device(pinned_for(0)), Settings{.limit = 4 * MiB},
+                         Upkeep::caller);
+  });
+  worker.must([&] { world.stager.emplace(*world.pinned, Executor{.threads = 1}); });
   const Settings settings{.limit = world.limit.value = world.setup.limit,
                           .idle_after = std::chrono::milliseconds(200),
                           .idle_floor = 4 * MiB};
   worker.must([&] {
-    world.pool.emplace(worker.stage.open_device(), settings,
+    world.pool.emplace(worker.stage.open_device(0), settings,
                        world.setup.service != 0 ? Upkeep::service_thread : Upkeep::caller);
   });
 }
@@ -151,6 +156,7 @@ Exposure run(const Program& program) {
       free_everything(closer);
       if (!world->faults.poisoned) guarded(*world, [&] { check_nothing_is_lost(closer); });
       guarded(*world, [&] { world->pool->validate(); });
+      guarded(*world, [&] { world->pinned->validate(); });
       world->pool.reset();
     }
     for (auto& slot : std::span(world->streams).subspan(1))

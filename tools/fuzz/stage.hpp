@@ -20,7 +20,7 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual std::unique_ptr<Device> open_device() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Device> open_device(int ordinal) const = 0;
   virtual void enter_thread() {}
 
   virtual Stream create_stream() = 0;

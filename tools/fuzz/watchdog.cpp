@@ -45,12 +45,13 @@ std::jthread start_watchdog(std::chrono::seconds patience) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any sleeper;
-    for (;;) {
+    constexpr std::chrono::seconds kTick(1);
+    for (std::chrono::seconds still{}; still < patience;) {
       const std::uint64_t heartbeat = board().heartbeat;
-      if (sleeper.wait_for(lock, stop, patience, [&] { return stop.stop_requested(); })) return;
-      if (board().heartbeat == heartbeat)
-        report_hang(fmt::format("nothing finished in {} s", patience.count()));
+      if (sleeper.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) return;
+      still = board().heartbeat == heartbeat ? still + kTick : still.zero();
     }
+    report_hang(fmt::format("nothing finished in {} s", patience.count()));
   });
 }
 

@@ -55,6 +55,8 @@ struct World {
   const std::unique_ptr<Stage> stage;
   Faults faults;
   Oracle oracle;
+  std::optional<Pool> pinned;
+  std::optional<Stager> stager;
   std::optional<Pool> pool;
   bool threads_run = false;
 

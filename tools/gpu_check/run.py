@@ -72,6 +72,7 @@ PARTS: dict[str, Callable[[], list[bool]]] = {
     "tests": tests,
     "facts": facts,
     "fuzz": fuzz,
+    "transfers": lambda: [step("bench/gpu-bench")],
     "benchmarks": benchmarks,
 }
 

@@ -68,10 +68,16 @@ CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice gpu) {
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice gpu) {
-  return about_gpu("cuDeviceGetAttribute", gpu, [&](Machine&) {
-    *value = static_cast<int>(
-        attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
-        attribute == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
+  constexpr int kNearestNode = 134;
+  constexpr int kMapsNodePages = 141;
+  return about_gpu("cuDeviceGetAttribute", gpu, [&](Machine& machine) {
+    const int asked = attribute;
+    if (asked >= kNearestNode && machine.hardware.driver_version < 12020)
+      throw Refusal{CUDA_ERROR_INVALID_VALUE};
+    *value =
+        static_cast<int>(asked == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+                         asked == kMapsNodePages ||
+                         asked == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
   });
 }
 

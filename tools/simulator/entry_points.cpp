@@ -51,6 +51,8 @@ std::vector<EntryPoint> entry_points() {
       CURRENT(cuMemMap, 10020),
       CURRENT(cuMemSetAccess, 10020),
       CURRENT(cuMemUnmap, 10020),
+      CURRENT(cuMemcpyHtoDAsync, 3020),
+      CURRENT(cuMemcpyDtoHAsync, 3020),
       CURRENT(cuStreamGetId, 12000),
       VERSIONED(cuStreamGetCtx, 9020, 12050, cuStreamGetCtx),
       CURRENT(cuStreamIsCapturing, 10000),

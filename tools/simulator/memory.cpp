@@ -10,9 +10,10 @@
 namespace jitalloc::simulator {
 namespace {
 
-std::byte* map_host(std::size_t bytes, int protection) {
-  void* const start =
-      mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+std::byte* map_host(std::size_t bytes, int protection, int flags = MAP_PRIVATE,
+                    std::uint64_t at = 0) {
+  void* const start = mmap(reinterpret_cast<void*>(at), bytes, protection,
+                           flags | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
   return static_cast<std::byte*>(start);
 }
@@ -42,7 +43,8 @@ struct Memory::Page {
   // Most pages are never touched, so their bytes are made on demand.
   std::byte* bytes() const {
     if (data == nullptr) {
-      data = map_host(extent.bytes, PROT_READ | PROT_WRITE);
+      data =
+          map_host(extent.bytes, PROT_READ | PROT_WRITE, gpu == kHost ? MAP_SHARED : MAP_PRIVATE);
       madvise(data, extent.bytes, MADV_DONTFORK);
       madvise(data, extent.bytes, MADV_NOHUGEPAGE);
     }
@@ -55,8 +57,7 @@ struct Memory::Page {
   mutable std::byte* data = nullptr;
 };
 
-Memory::Memory(const Hardware& hardware)
-    : hardware_(hardware), usage_(static_cast<std::size_t>(hardware.gpus)) {}
+Memory::Memory(const Hardware& hardware) : hardware_(hardware), usage_(kHost + 1) {}
 
 Memory::~Memory() {
   for (const auto& [start, bytes] : reservations_) unmap_host(start, bytes);
@@ -70,6 +71,12 @@ std::uint64_t Memory::reserve(std::size_t bytes) {
   unmap_host(start + bytes, first + kGranularity - start);
   reservations_[start] = bytes;
   return start;
+}
+
+bool Memory::is_reserved(std::uint64_t address) const {
+  const auto above = reservations_.upper_bound(address);
+  return above != reservations_.begin() &&
+         address - std::prev(above)->first < std::prev(above)->second;
 }
 
 std::size_t Memory::reserved_at(std::uint64_t start) {
@@ -87,7 +94,8 @@ void Memory::unreserve(Span span) {
 std::uint64_t Memory::create(int gpu, std::size_t bytes) {
   require(is_granular(bytes), "a page is a multiple of the granularity");
   Usage& usage = usage_.at(static_cast<std::size_t>(gpu));
-  if (bytes > hardware_.capacity - usage.bytes) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+  if (gpu != kHost && bytes > hardware_.capacity - usage.bytes)
+    throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
   const std::uint64_t handle = std::exchange(next_physical_, next_physical_ + bytes);
   handles_[handle] = std::make_shared<Page>(gpu, usage, Extent{handle, bytes});
   return handle;
@@ -125,14 +133,24 @@ Memory::Mappings::iterator Memory::tile(Span span) {
 void Memory::grant(Span span, int gpu) {
   const auto end = tile(span);
   for (auto mapping = mappings_.find(span.start); mapping != end; ++mapping) {
-    require(hardware_.peers_can_connect || mapping->second.page->gpu == gpu, "peers can connect");
+    const Page& page = *mapping->second.page;
+    require(page.gpu == gpu || page.gpu == kHost || (gpu != kHost && hardware_.peers_can_connect),
+            "the reader can reach the page");
+    // With an old size of 0, this maps the same bytes a second time.
+    if (gpu == kHost && mremap(page.bytes(), 0, page.extent.bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                               mapping->first) == MAP_FAILED) {
+      throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+    }
     mapping->second.readers.set(static_cast<std::size_t>(gpu));
   }
 }
 
 void Memory::unmap(Span span) {
   const auto end = tile(span);
-  mappings_.erase(mappings_.find(span.start), end);
+  const auto first = mappings_.find(span.start);
+  if (first->second.page->gpu == kHost)
+    map_host(span.bytes, PROT_NONE, MAP_PRIVATE | MAP_FIXED, span.start);
+  mappings_.erase(first, end);
 }
 
 template <class Visit>

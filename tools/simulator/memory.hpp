@@ -11,7 +11,9 @@
 namespace jitalloc::simulator {
 
 inline constexpr std::size_t kGranularity = std::size_t{2} << 20;
-inline constexpr std::size_t kMostGpus = 8;
+inline constexpr int kMostGpus = 8;
+// In place of a GPU, as the home of a pinned page or as its reader.
+inline constexpr int kHost = kMostGpus;
 
 struct Span {
   [[nodiscard]] std::uint64_t end() const { return start + bytes; }
@@ -43,6 +45,7 @@ class Memory {
   void map(Span span, std::uint64_t handle);
   void grant(Span span, int gpu);
   void unmap(Span span);
+  [[nodiscard]] bool is_reserved(std::uint64_t address) const;
   [[nodiscard]] std::size_t reserved_at(std::uint64_t start);
 
   // Empty unless the GPU can reach the whole span.
@@ -59,7 +62,7 @@ class Memory {
   struct Page;
   struct Mapping {
     std::shared_ptr<Page> page;
-    std::bitset<kMostGpus> readers;
+    std::bitset<kHost + 1> readers;
   };
   using Mappings = std::map<std::uint64_t, Mapping>;
 

@@ -7,6 +7,15 @@ using namespace jitalloc::simulator;
 
 namespace {
 
+int place_of(const Machine& machine, CUmemLocation location) {
+  constexpr int kOnNode = 3;  // headers before CUDA 12.2 lack its name
+  if (location.type == kOnNode && location.id == 0) return kHost;
+  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE,
+          "a location is a GPU or the host's one node");
+  machine.check_gpu(location.id);
+  return location.id;
+}
+
 void unmap(Machine& machine, Span span) {
   if (machine.queue.touches(span)) {
     throw Refusal{CUDA_ERROR_ILLEGAL_ADDRESS, "nothing is unmapped under queued work", true};
@@ -49,11 +58,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t bytes,
                      const CUmemAllocationProp* properties, unsigned long long /*flags*/) {
   return call("cuMemCreate", Needs::no_capture, [&](Machine& machine) {
     require(properties->type == CU_MEM_ALLOCATION_TYPE_PINNED &&
-                properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
                 properties->allocFlags.gpuDirectRDMACapable == 0,
             "a page asks only for what the GPU supports");
-    machine.check_gpu(properties->location.id);
-    *handle = machine.memory.create(properties->location.id, bytes);
+    *handle = machine.memory.create(place_of(machine, properties->location), bytes);
   });
 }
 
@@ -74,10 +81,9 @@ CUresult cuMemSetAccess(CUdeviceptr start, std::size_t bytes, const CUmemAccessD
                         std::size_t count) {
   return call("cuMemSetAccess", Needs::no_capture, [&](Machine& machine) {
     for (const CUmemAccessDesc& grant : std::span(access, count)) {
-      machine.check_gpu(grant.location.id);
       require(grant.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
               "access is for reading and writing");
-      machine.memory.grant({start, bytes}, grant.location.id);
+      machine.memory.grant({start, bytes}, place_of(machine, grant.location));
     }
   });
 }

@@ -21,12 +21,16 @@ const Event& ordinary_event(Machine& machine, CUevent handle) {
   return event;
 }
 
-// Queues work that visits the span's bytes, part by part, with each part's offset.
+// Queues work that visits the span's bytes, part by part, with each part's offset. A copy
+// reaches the host's side only when it runs, as it would with pinned memory.
 template <class Visit>
-CUresult enqueue_access(const char* name, CUstream handle, Span span, Visit visit) {
+CUresult enqueue_access(const char* name, CUstream handle, Span span, const void* on_host,
+                        Visit visit) {
   return call(name, Needs::context, [&](Machine& machine) {
     Stream& stream = machine.stream(handle);
-    const auto run = [&memory = machine.memory, gpu = stream.gpu, span, visit] {
+    const Span host{reinterpret_cast<std::uint64_t>(on_host), on_host != nullptr ? span.bytes : 0};
+    const auto run = [&memory = machine.memory, gpu = stream.gpu, span, host, visit] {
+      if (memory.is_reserved(host.start)) std::ignore = memory.access(host, gpu);
       std::size_t offset = 0;
       for (const std::span<std::byte> part : memory.access(span, gpu)) {
         visit(part, offset);
@@ -34,7 +38,7 @@ CUresult enqueue_access(const char* name, CUstream handle, Span span, Visit visi
       }
       return true;
     };
-    caller.last_work = machine.streams.enqueue(stream, {run, {span}});
+    caller.last_work = machine.streams.enqueue(stream, {run, {span, host}});
   });
 }
 
@@ -120,14 +124,14 @@ CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr word, cuuint32_t value
 
 CUresult cuMemsetD8Async(CUdeviceptr start, unsigned char value, std::size_t bytes,
                          CUstream stream) {
-  return enqueue_access("cuMemsetD8Async", stream, {start, bytes},
+  return enqueue_access("cuMemsetD8Async", stream, {start, bytes}, nullptr,
                         [=](std::span<std::byte> part, std::size_t) {
                           std::memset(part.data(), value, part.size());
                         });
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
-  return enqueue_access("cuMemcpyDtoHAsync", stream, {from, bytes},
+  return enqueue_access("cuMemcpyDtoHAsync", stream, {from, bytes}, to,
                         [=](std::span<std::byte> part, std::size_t offset) {
                           std::memcpy(static_cast<std::byte*>(to) + offset, part.data(),
                                       part.size());
@@ -135,8 +139,9 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
-  return enqueue_access(
-      "cuMemcpyHtoDAsync", stream, {to, bytes}, [=](std::span<std::byte> part, std::size_t offset) {
-        std::memcpy(part.data(), static_cast<const std::byte*>(from) + offset, part.size());
-      });
+  return enqueue_access("cuMemcpyHtoDAsync", stream, {to, bytes}, from,
+                        [=](std::span<std::byte> part, std::size_t offset) {
+                          std::memcpy(part.data(), static_cast<const std::byte*>(from) + offset,
+                                      part.size());
+                        });
 }

@@ -107,6 +107,12 @@ auto& graph_slot(Worker& worker, const Step& step) {
   return worker.world.graphs.at(step.slot % worker.world.graphs.size());
 }
 
+void tell_pools(Worker& worker, void (Pool::*news)()) {
+  if (worker.world.setup.announces == 0) return;
+  for (Pool* pool : {&*worker.world.pool, &*worker.world.pinned})
+    worker.must([&] { (pool->*news)(); });
+}
+
 bool capture(Worker& worker, const Step& step) {
   World& world = worker.world;
   auto& slot = graph_slot(worker, step);
@@ -120,10 +126,10 @@ bool capture(Worker& worker, const Step& step) {
   world.has_had_arenas = true;
   TestGraph graph{.life = std::make_shared<GraphLife>(), .stream = origin.life};
   CaptureScript script(worker, graph, step, origin, side);
-  if (world.setup.announces != 0) worker.must([&] { world.pool->announce_capture(); });
+  tell_pools(worker, &Pool::announce_capture);
   graph.launch =
       worker.stage.capture(origin, [&] { script.play(has_outsider ? &outsider.value : nullptr); });
-  if (world.setup.announces != 0) worker.must([&] { world.pool->end_capture(); });
+  tell_pools(worker, &Pool::end_capture);
   script.free_the_rest(origin);
   slot.value = std::move(graph);
   return true;

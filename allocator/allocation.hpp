@@ -1,6 +1,7 @@
 // A block that frees itself.
 #pragma once
 
+#include <span>
 #include <utility>
 
 #include "jitalloc/allocator/pool.hpp"
@@ -32,6 +33,9 @@ class Allocation {
 
   [[nodiscard]] void* data() const noexcept { return data_; }
   [[nodiscard]] std::size_t size() const noexcept { return bytes_; }
+  [[nodiscard]] std::span<std::byte> bytes() const noexcept {
+    return {static_cast<std::byte*>(data_), bytes_};
+  }
   [[nodiscard]] Stream stream() const noexcept { return stream_; }
   explicit operator bool() const noexcept { return data_ != nullptr; }
 

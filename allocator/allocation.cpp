@@ -1,4 +1,4 @@
-#include "jitalloc/adapters/allocation.hpp"
+#include "jitalloc/allocator/allocation.hpp"
 
 #include "jitalloc/allocator/best_effort.hpp"
 
