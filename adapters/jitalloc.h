@@ -30,7 +30,10 @@ typedef enum jitalloc_status {
   JITALLOC_BAD_SETTING = 3,
   JITALLOC_DEVICE_FAILURE = 4, /* the driver refused a call, and not for a lack of memory */
   JITALLOC_UNAVAILABLE = 5,    /* a GPU was asked for in a forked child, or during exit */
-  JITALLOC_INTERNAL_ERROR = 6
+  JITALLOC_INTERNAL_ERROR = 6,
+  JITALLOC_LOCK_ORDER = 7, /* taking the lock could deadlock */
+  JITALLOC_TIMED_OUT = 8,
+  JITALLOC_RETRY = 9 /* end this thread's accesses, so that another can go on, and try again */
 } jitalloc_status;
 
 /* Allocating and freeing */
@@ -157,6 +160,62 @@ jitalloc_status jitalloc_upload(void* to, size_t bytes, const jitalloc_view* fro
 jitalloc_status jitalloc_download(const jitalloc_view* to, const void* from, size_t bytes,
                                   int device, CUstream stream);
 
+/* Tracked objects, which go to a device just in time and spill to the host. See docs/objects.md. */
+
+typedef uint64_t jitalloc_object;
+typedef struct jitalloc_access jitalloc_access;
+typedef struct jitalloc_pin jitalloc_pin;
+
+enum { JITALLOC_READ, JITALLOC_WRITE, JITALLOC_OVERWRITE };
+
+typedef struct jitalloc_operand {
+  jitalloc_object object;
+  int mode;
+  const jitalloc_shape* view; /* NULL for all of it */
+  void* data;                 /* set to the view's element at index 0 */
+} jitalloc_operand;
+
+/* Its elements start as zero. */
+jitalloc_status jitalloc_object_create(const jitalloc_shape* shape, jitalloc_object* object);
+/* Over the caller's buffer, on a device or on the host, -1. `on_release` may be NULL. It runs after
+ * the object is destroyed, once the buffer is up to date and idle. */
+jitalloc_status jitalloc_object_adopt(void* buffer, const jitalloc_shape* shape, int device,
+                                      CUstream stream, void (*on_release)(void* context),
+                                      void* context, jitalloc_object* object);
+jitalloc_status jitalloc_object_destroy(jitalloc_object object);
+
+/* Prepares all the operands of one operation. NULL on failure. A negative timeout waits for ever.
+ * Queue the work on `stream`, and then end the access from the same thread. */
+jitalloc_access* jitalloc_access_begin(jitalloc_operand* operands, size_t count, int device,
+                                       CUstream stream, int64_t timeout_ms);
+void jitalloc_access_end(jitalloc_access* access);
+
+jitalloc_status jitalloc_object_prefetch(jitalloc_object object, int device, CUstream stream);
+/* Keeps the object at `*data` until any thread releases the pin. NULL on failure. */
+jitalloc_pin* jitalloc_object_pin(jitalloc_object object, int device, CUstream stream, void** data);
+void jitalloc_pin_release(jitalloc_pin* pin);
+
+typedef struct jitalloc_placement {
+  int on_host; /* whether that copy is up to date, as is the next */
+  int on_device;
+  int device; /* where it holds memory, or -1 */
+  int is_external;
+} jitalloc_placement;
+
+typedef struct jitalloc_object_statistics {
+  size_t objects;
+  size_t host_bytes;
+  size_t device_bytes;
+  size_t external_bytes;
+  uint64_t uploaded_bytes;
+  uint64_t downloaded_bytes;
+  uint64_t spills;
+  uint64_t spare[9]; /* zero; keeps the size fixed as fields are added */
+} jitalloc_object_statistics;
+
+jitalloc_status jitalloc_object_placement(jitalloc_object object, jitalloc_placement* placement);
+jitalloc_status jitalloc_get_object_statistics(jitalloc_object_statistics* statistics);
+
 /* Code built with per-thread default streams means that stream by NULL. */
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 static inline CUstream jitalloc_own_stream(CUstream stream) {
@@ -176,6 +235,15 @@ static inline CUstream jitalloc_own_stream(CUstream stream) {
   jitalloc_upload(to, bytes, from, device, jitalloc_own_stream(stream))
 #define jitalloc_download(to, from, bytes, device, stream) \
   jitalloc_download(to, from, bytes, device, jitalloc_own_stream(stream))
+#define jitalloc_object_adopt(buffer, shape, device, stream, on_release, context, object)        \
+  jitalloc_object_adopt(buffer, shape, device, jitalloc_own_stream(stream), on_release, context, \
+                        object)
+#define jitalloc_access_begin(operands, count, device, stream, timeout_ms) \
+  jitalloc_access_begin(operands, count, device, jitalloc_own_stream(stream), timeout_ms)
+#define jitalloc_object_prefetch(object, device, stream) \
+  jitalloc_object_prefetch(object, device, jitalloc_own_stream(stream))
+#define jitalloc_object_pin(object, device, stream, data) \
+  jitalloc_object_pin(object, device, jitalloc_own_stream(stream), data)
 #define jitalloc_promise_stream(device, stream) \
   jitalloc_promise_stream(device, jitalloc_own_stream(stream))
 #endif

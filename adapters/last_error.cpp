@@ -16,7 +16,10 @@ static_assert(static_cast<int>(ErrorCode::invalid_argument) == JITALLOC_INVALID_
               static_cast<int>(ErrorCode::out_of_memory) == JITALLOC_OUT_OF_MEMORY &&
               static_cast<int>(ErrorCode::bad_setting) == JITALLOC_BAD_SETTING &&
               static_cast<int>(ErrorCode::device_failure) == JITALLOC_DEVICE_FAILURE &&
-              static_cast<int>(ErrorCode::unavailable) == JITALLOC_UNAVAILABLE);
+              static_cast<int>(ErrorCode::unavailable) == JITALLOC_UNAVAILABLE &&
+              static_cast<int>(ErrorCode::lock_order) == JITALLOC_LOCK_ORDER &&
+              static_cast<int>(ErrorCode::timed_out) == JITALLOC_TIMED_OUT &&
+              static_cast<int>(ErrorCode::retry) == JITALLOC_RETRY);
 
 constexpr const char* kNoHostMemory = "the host has no memory left for jitalloc's records";
 

@@ -1,6 +1,7 @@
 target_sources(jitalloc PRIVATE
   allocation.cpp
   best_effort.cpp
+  object_store.cpp
   out_of_memory.cpp
   pool.cpp
   pool_hits.cpp
@@ -15,6 +16,15 @@ target_sources(jitalloc PRIVATE
   lanes/live_peak.cpp
   lanes/timeline.cpp
   lanes/withheld.cpp
+  objects/acquisition.cpp
+  objects/home.cpp
+  objects/inventory.cpp
+  objects/lifetime.cpp
+  objects/movement.cpp
+  objects/placing.cpp
+  objects/rhythm.cpp
+  objects/shortage.cpp
+  objects/stream_uses.cpp
   pages/budget.cpp
   pages/page_map.cpp
   pages/page_policy.cpp

@@ -120,6 +120,8 @@ void Pool::set_limit(Size limit) {
   });
 }
 
+void Pool::set_relief(Relief* relief) noexcept { state_->relief = relief; }
+
 void Pool::enable_peer(int device) {
   PoolState& pool = open_state();
   const std::lock_guard pages(pool.pages_mutex);

@@ -15,6 +15,7 @@
 namespace jitalloc {
 
 struct PoolState;
+class Relief;
 
 // Who calls `Pool::maintain`.
 enum class Upkeep { service_thread, caller };
@@ -64,6 +65,8 @@ class Pool {
   std::size_t trim(std::size_t bytes = kAll);
   // Pages beyond a lower limit go back as they fall idle.
   void set_limit(Size limit);
+  // Asked for memory before any request is refused. Null removes it, while none is under way.
+  void set_relief(Relief* relief) noexcept;
   // Lets another GPU reach every block, present and future.
   void enable_peer(int device);
 

@@ -84,6 +84,7 @@ void before_fork() {
 template <bool InChild>
 void after_fork() {
   if (InChild) {
+    ++forks_so_far;
     close_driver_after_fork();
     forget_waits_after_fork();
     service_runs.store(false);
@@ -108,6 +109,8 @@ void after_fork() {
 }
 
 }  // namespace
+
+std::atomic<unsigned> forks_so_far{0};
 
 Mutex& runtime_mutex() { return setup_mutex; }
 

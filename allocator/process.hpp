@@ -1,6 +1,7 @@
 // What the pools of one process share: the service thread, and their conduct at fork and exit.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "jitalloc/locking/mutex.hpp"
@@ -8,6 +9,9 @@
 namespace jitalloc {
 
 struct PoolState;
+
+// How many forks lie between this process and the one that loaded the library.
+extern std::atomic<unsigned> forks_so_far;
 
 // After `discharge` returns, the service thread no longer touches the pool.
 void enlist(PoolState& pool);

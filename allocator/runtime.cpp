@@ -50,6 +50,7 @@ class PerDevice {
 // All are written under the runtime mutex.
 constinit PerDevice<Pool, pinned_for(0)> pools;
 constinit PerDevice<Stager, 0> stagers;
+constinit PerDevice<ObjectStore, 0> stores;  // there is one, for all devices
 constinit std::optional<Settings> chosen_settings;
 constinit std::optional<Hardware> found_hardware;
 constinit bool a_pool_is_open = false;
@@ -87,6 +88,12 @@ Stager& stager(int device) {
   hardware().check(device);
   Pool& pinned = pool(pinned_for(device));
   return stagers.obtain(device, [&](int) { return std::make_unique<Stager>(pinned); });
+}
+
+ObjectStore& objects() {
+  if (ObjectStore* const known = stores.find(0)) return *known;
+  pool(kHostMemory);  // opening it takes the runtime mutex too
+  return stores.obtain(0, [](int) { return std::make_unique<ObjectStore>(pool); });
 }
 
 Hardware hardware() {

@@ -1,6 +1,7 @@
 // The process's own pools, one for each device. They open on first use and are never closed.
 #pragma once
 
+#include "jitalloc/allocator/object_store.hpp"
 #include "jitalloc/allocator/pool.hpp"
 #include "jitalloc/allocator/staging/stager.hpp"
 #include "jitalloc/gpu/discovery.hpp"
@@ -12,6 +13,9 @@ namespace jitalloc {
 Pool& pool(int device);
 
 Stager& stager(int device);
+
+// The tracked objects on those pools.
+ObjectStore& objects();
 
 // How many devices there are from 0 up, and what stands behind them.
 Hardware hardware();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "jitalloc/allocator/tags.hpp"
 
@@ -18,5 +19,18 @@ struct ThreadScope {
 
 // Trivial and in static storage, so it is read without a call and outlives thread-local objects.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadScope thread_scope;
+
+// For the library's own allocations, which must not carry the caller's tag or arena.
+class ThreadScopeChange {
+ public:
+  explicit ThreadScopeChange(ThreadScope scope) noexcept
+      : outer_(std::exchange(thread_scope, scope)) {}
+  ThreadScopeChange(const ThreadScopeChange&) = delete;
+  ThreadScopeChange& operator=(const ThreadScopeChange&) = delete;
+  ~ThreadScopeChange() { thread_scope = outer_; }
+
+ private:
+  ThreadScope outer_;
+};
 
 }  // namespace jitalloc

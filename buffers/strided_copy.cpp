@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <optional>
 
 #include "jitalloc/buffers/copy/plan.hpp"
 #include "jitalloc/buffers/noncopyable_buffer.hpp"
@@ -22,8 +23,13 @@ void carry_out(const copy::Plan& plan, std::size_t bytes, const Executor& execut
   const LoopNest nest(tiles);
   const LoopOptions options{executor, 1 + tiles.element_count() / (1 + bytes / kBytesWorthAThread)};
   parallel_for_parts(tiles, options, [&](std::span<const Interval> bounds) {
-    nest.run(bounds,
-             [&](Index index, std::int64_t /*offset*/) { copy::move_tile(plan.tile(index)); });
+    std::optional<copy::Tile> due;
+    nest.run(bounds, [&](Index index, std::int64_t /*offset*/) {
+      const copy::Tile next = plan.tile(index);
+      if (due) copy::move_tile(*due, &next);
+      due = next;
+    });
+    copy::move_tile(due.value());
     copy::finish_tiles();
   });
 }

@@ -12,6 +12,9 @@ enum class ErrorCode {
   bad_setting = 3,
   device_failure = 4,
   unavailable = 5,
+  lock_order = 7,
+  timed_out = 8,
+  retry = 9,
 };
 
 class Error : public std::runtime_error {
@@ -36,6 +39,12 @@ using BadSetting = ErrorOf<ErrorCode::bad_setting>;
 using DeviceFailure = ErrorOf<ErrorCode::device_failure>;
 // The GPU cannot be used from a forked child, or once the process has begun to exit.
 using Unavailable = ErrorOf<ErrorCode::unavailable>;
+
+// Taking the lock could deadlock. Nothing was taken.
+using LockOrderError = ErrorOf<ErrorCode::lock_order>;
+using TimedOut = ErrorOf<ErrorCode::timed_out>;
+// Threads are waiting for each other's memory. This one must release its accesses and try again.
+using Retry = ErrorOf<ErrorCode::retry>;
 
 // A validator found a structure that breaks its own rules: a bug in jitalloc.
 class Corruption : public std::logic_error {

@@ -1,4 +1,4 @@
-foreach(source first_block.c reserve_ahead.cpp upload_image.c)
+foreach(source first_block.c larger_than_memory.cpp reserve_ahead.cpp tracked_object.c upload_image.c)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE jitalloc::jitalloc)

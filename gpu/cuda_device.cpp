@@ -31,8 +31,11 @@ CUdevice find_gpu(const CudaDriver& driver, int ordinal) {
 
 CUevent to_event(EventHandle event) { return static_cast<CUevent>(event); }
 
-// The default streams belong to whichever context is current.
-bool is_default(Stream stream) { return handle_of(stream) <= kPerThreadStreamHandle; }
+// Such a stream names its own context, so the usual call switches nothing. The default streams
+// belong to whichever context is current.
+bool is_created(Stream stream) {
+  return handle_of(stream) > kPerThreadStreamHandle && stream != any_stream();
+}
 
 class CudaDevice final : public Device {
  public:
@@ -133,29 +136,40 @@ class CudaDevice final : public Device {
                   "cuMemcpyDtoHAsync");
   }
 
+  void zero(std::span<std::byte> memory, Stream stream) override {
+    driver_.check(in_context(driver_.fill, reinterpret_cast<CUdeviceptr>(memory.data()), 0,
+                             memory.size(), stream),
+                  "cuMemsetD8Async");
+  }
+
+  Stream create_stream() override {
+    const DriverScope scope = enter();
+    Stream stream = nullptr;
+    driver_.check(driver_.stream_create(&stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+    return stream;
+  }
+
+  void destroy_stream(Stream stream) override {
+    const DriverScope scope = enter();
+    driver_.check(driver_.stream_destroy(stream), "cuStreamDestroy");
+  }
+
   StreamId identify(Stream stream) override {
-    if (stream == any_stream()) [[unlikely]]
-      return kUnusable;
-    CUstreamCaptureStatus status{};
-    const CUresult result = on_stream(stream, driver_.is_capturing, stream, &status);
-    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) [[unlikely]]
-      return kUnusable;
-    driver_.check(result, "cuStreamIsCapturing");
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE) [[unlikely]] {
-      return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? kCapturing : kUnusable;
+    CUstreamCaptureStatus status;
+    unsigned long long id;
+    if (is_created(stream) && driver_.is_capturing(stream, &status) == CUDA_SUCCESS &&
+        status == CU_STREAM_CAPTURE_STATUS_NONE && driver_.stream_id(stream, &id) == CUDA_SUCCESS)
+        [[likely]] {
+      return id;
     }
-    if (handle_of(stream) <= kLegacyStreamHandle) return kLegacyStreamId;
-    unsigned long long id = 0;
-    driver_.check(on_stream(stream, driver_.stream_id, stream, &id), "cuStreamGetId");
-    return id;
+    return identify_slow(stream);
   }
 
   // An event can be recorded only on streams of its own context, and a peer's stream has another.
   EventHandle create_event(Stream for_stream) override {
     CUcontext context = context_;
-    if (!is_default(for_stream) && for_stream != any_stream()) {
-      driver_.check(on_stream(for_stream, driver_.stream_context, for_stream, &context),
-                    "cuStreamGetCtx");
+    if (is_created(for_stream)) {
+      driver_.check(in_context(driver_.stream_context, for_stream, &context), "cuStreamGetCtx");
     }
     const DriverScope scope(driver_, context);
     CUevent event = nullptr;
@@ -177,10 +191,10 @@ class CudaDevice final : public Device {
   }
 
   void record(EventHandle event, Stream stream) override {
-    if (stream == any_stream()) [[unlikely]]
-      return record_on_every_stream(to_event(event));
-    driver_.check(on_stream(stream, driver_.event_record, to_event(event), stream),
-                  "cuEventRecord");
+    if (!is_created(stream) || driver_.event_record(to_event(event), stream) != CUDA_SUCCESS)
+        [[unlikely]] {
+      record_slow(to_event(event), stream);
+    }
   }
 
   bool sees_a_capture() override { return identify(CU_STREAM_LEGACY) == kUnusable; }
@@ -221,15 +235,19 @@ class CudaDevice final : public Device {
  private:
   [[nodiscard]] DriverScope enter() const { return {driver_, context_}; }
 
-  // A stream that the caller created names its own context, so the usual case switches nothing.
-  template <class Call, class... Arguments>
-  CUresult on_stream(Stream stream, Call call, Arguments... arguments) const {
-    if (!is_default(stream)) {
-      const CUresult result = call(arguments...);
-      if (result != CUDA_ERROR_INVALID_CONTEXT) [[likely]]
-        return result;
-    }
-    return in_context(call, arguments...);
+  [[gnu::noinline]] StreamId identify_slow(Stream stream) const {
+    if (stream == any_stream()) return kUnusable;
+    const ContextScope scope(driver_, context_);
+    CUstreamCaptureStatus status{};
+    const CUresult result = driver_.is_capturing(stream, &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return kUnusable;
+    driver_.check(result, "cuStreamIsCapturing");
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+      return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? kCapturing : kUnusable;
+    if (handle_of(stream) <= kLegacyStreamHandle) return kLegacyStreamId;
+    unsigned long long number = 0;
+    driver_.check(driver_.stream_id(stream, &number), "cuStreamGetId");
+    return number;
   }
 
   template <class Call, class... Arguments>
@@ -238,7 +256,9 @@ class CudaDevice final : public Device {
     return call(arguments...);
   }
 
-  [[gnu::noinline]] void record_on_every_stream(CUevent event) const {
+  [[gnu::noinline]] void record_slow(CUevent event, Stream stream) const {
+    if (stream != any_stream())
+      return driver_.check(in_context(driver_.event_record, event, stream), "cuEventRecord");
     const DriverScope scope = enter();
     if (driver_.context_record != nullptr) {
       return driver_.check(driver_.context_record(context_, event), "cuCtxRecordEvent");

@@ -36,6 +36,9 @@ namespace jitalloc {
   CALL(cuMemUnmap, 10020, unmap)                                    \
   CALL(cuMemcpyHtoDAsync, 3020, copy_to_device)                     \
   CALL(cuMemcpyDtoHAsync, 3020, copy_to_host)                       \
+  CALL(cuMemsetD8Async, 3020, fill)                                 \
+  CALL(cuStreamCreate, 2000, stream_create)                         \
+  CALL(cuStreamDestroy, 4000, stream_destroy)                       \
   CALL(cuStreamGetId, 12000, stream_id)                             \
   CALL(cuStreamGetCtx, 9020, stream_context)                        \
   CALL(cuStreamIsCapturing, 10000, is_capturing)                    \

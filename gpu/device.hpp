@@ -60,6 +60,11 @@ class Device {
   virtual void copy_to_device(std::byte* to, std::span<const std::byte> from, Stream stream) = 0;
   virtual void copy_to_host(std::span<std::byte> to, const std::byte* from, Stream stream) = 0;
 
+  virtual void zero(std::span<std::byte> memory, Stream stream) = 0;
+
+  // It is in no order with the default streams.
+  virtual Stream create_stream() = 0;
+  virtual void destroy_stream(Stream stream) = 0;
   // The stream's id, or kCapturing or kUnusable.
   virtual StreamId identify(Stream stream) = 0;
   virtual EventHandle create_event(Stream for_stream) = 0;

@@ -70,6 +70,12 @@ class HostDevice final : public Device {
     std::copy_n(from, to.size(), to.begin());
   }
 
+  void zero(std::span<std::byte> memory, Stream /*stream*/) override {
+    std::ranges::fill(memory, std::byte{0});
+  }
+
+  Stream create_stream() override { return nullptr; }
+  void destroy_stream(Stream /*stream*/) override {}
   StreamId identify(Stream stream) override {
     return handle_of(stream) < kFirstSpecialId ? handle_of(stream) : 0;
   }

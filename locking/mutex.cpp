@@ -1,11 +1,6 @@
 #include "jitalloc/locking/mutex.hpp"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <ctime>
-
+#include "jitalloc/locking/futex.hpp"
 #include "jitalloc/locking/waits.hpp"
 
 namespace jitalloc {
@@ -13,7 +8,7 @@ namespace {
 
 // Most holders leave within a microsecond, which is less than a sleep costs.
 constexpr int kSpins = 200;
-constexpr timespec kLongestSleep{.tv_sec = 0, .tv_nsec = 1'000'000};
+constexpr auto kLongestSleep = std::chrono::milliseconds(1);
 
 void relax() {
 #if defined(__x86_64__)
@@ -34,18 +29,13 @@ void Mutex::lock_slow() noexcept {
   // The mark stays after this thread wins, so that its unlock wakes the next sleeper.
   for (contended_.store(1); !try_lock(); contended_.store(1)) {
     notice.behind(holder());
-    if (scheduler != nullptr) {
-      scheduler->wait(this, kNever);
-    } else {
-      syscall(SYS_futex, &contended_, FUTEX_WAIT_PRIVATE, 1, &kLongestSleep);
-    }
+    sleep_on(contended_, 1, kNever, kLongestSleep);
   }
 }
 
 void Mutex::wake_one() noexcept {
   contended_.store(0);
-  if (scheduler != nullptr) return scheduler->wake(this);
-  syscall(SYS_futex, &contended_, FUTEX_WAKE_PRIVATE, 1);
+  wake_sleepers(contended_, 1);
 }
 
 }  // namespace jitalloc

@@ -27,6 +27,7 @@ add_executable(host-tests
   buffers/shape_test.cpp
   config/configuration_test.cpp
   config/units_test.cpp
+  locking/hierarchy_test.cpp
   locking/mutex_test.cpp
   locking/semaphore_test.cpp
   tools/trace_test.cpp
@@ -56,6 +57,8 @@ add_executable(gpu-tests
   gpu/device_test.cpp
   gpu/ordering_test.cpp
   gpu/staging_test.cpp
+  objects/access_test.cpp
+  objects/spill_test.cpp
   scenarios/bug_classes_test.cpp
   scenarios/capture_test.cpp
   scenarios/fragmentation_test.cpp
@@ -69,6 +72,7 @@ if(NOT CMAKE_UNITY_BUILD)
   target_precompile_headers(gpu-tests PRIVATE support/gpu_test.hpp)
 endif()
 add_labelled_test(gpu gpu gpu-tests [gpu])
+add_labelled_test(objects objects gpu-tests [objects])
 add_labelled_test(scenarios scenarios gpu-tests [scenarios])
 add_labelled_test(tools simulator gpu-tests [tools])
 
@@ -84,7 +88,7 @@ foreach(test IN LISTS exits)
                     $<TARGET_FILE:exit-program> ${order})
 endforeach()
 
-set_tests_properties(gpu scenarios simulator scenario-22-fork ${exits} PROPERTIES ENVIRONMENT
+set_tests_properties(gpu objects scenarios simulator scenario-22-fork ${exits} PROPERTIES ENVIRONMENT
                      "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:jitalloc_simulator>;JITALLOC_BACKEND=cuda")
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   add_labelled_test(tools gpu-check ${CMAKE_CURRENT_SOURCE_DIR}/tools/gpu_check.sh ${PROJECT_BINARY_DIR})

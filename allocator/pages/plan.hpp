@@ -12,7 +12,7 @@ struct IdlePage : StampedRange {
   bool finished = false;  // no queued work touches it
 };
 
-struct Placement {
+struct PagePlacement {
   Range at;
   std::optional<IdlePage> moved;  // empty for a new page
 };
@@ -20,7 +20,7 @@ struct Placement {
 struct Plan {
   Range site;
   std::vector<IdlePage> released;  // first, to pay for new pages
-  std::vector<Placement> placements;
+  std::vector<PagePlacement> placements;
 };
 
 // Uses the idle pages in their order. Empty when the terms do not reach.

@@ -56,7 +56,7 @@ class Works {
       hold(Range::between(part->start, std::min(part->end(), plan.site.end())));
     }
     for (const IdlePage& page : plan.released) hold(page);
-    for (const Placement& placement : plan.placements) {
+    for (const PagePlacement& placement : plan.placements) {
       if (placement.moved) hold(*placement.moved);
       old_users_.push_back(placement.moved ? last_users(lane_, *placement.moved) : nullptr);
     }

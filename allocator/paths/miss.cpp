@@ -111,20 +111,32 @@ bool could_fit(const Request& request, const Statistics& pool) {
   return request.bytes <= pool.obtainable_bytes() + own_arena;
 }
 
+// A capture must not wait for the copies that a spill makes.
+bool find_relief(PoolState& pool, const Request& request, const Statistics& statistics) {
+  Relief* const relief = pool.relief;
+  return relief != nullptr && request.id != kCapturing &&
+         relief->relieve(request.bytes, statistics);
+}
+
 [[gnu::noinline]] Served serve_or_refuse(PoolState& pool, const Request& request) {
   // The lanes are visited one by one, so other threads can make a look miss what is there.
   constexpr int kMostLooks = 8;
+  // Likewise, another thread's spill may have taken the last idle object just now.
+  bool may_refuse = pool.relief == nullptr;
   for (int look = 1;; ++look) {
     if (const Served served = try_pages(pool, request); served.address != 0) return served;
     Statistics statistics = take_census(pool);
     // The CPU cannot queue behind a stream, so for it even parts of pages are worth a wait.
     const bool awaits_parts = pool.device->info().is_pinned &&
                               statistics.live_bytes + request.bytes <= statistics.limit_bytes;
-    if (look == kMostLooks || !(awaits_parts || could_fit(request, statistics))) {
+    if (look < kMostLooks && (awaits_parts || could_fit(request, statistics))) {
+      if (request.id != kCapturing && (awaits_parts || statistics.awaiting_bytes != 0))
+        wait_for_queued_work(pool);
+    } else if (find_relief(pool, request, statistics)) {
+      look = 0;
+    } else if (std::exchange(may_refuse, true)) {
       throw OutOfMemory(request.bytes, Refusal::does_not_fit, std::move(statistics));
     }
-    if (request.id != kCapturing && (awaits_parts || statistics.awaiting_bytes != 0))
-      wait_for_queued_work(pool);
   }
 }
 
@@ -162,8 +174,13 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
     }
     const bool granted = units.has_value();
     if (granted || claim->has_turn()) {
-      const Served served =
+      Served served =
           try_pages(pool, request, granted ? std::move(*units) : Semaphore::Reservation());
+      while (served.address == 0 && pool.relief != nullptr) {
+        const Statistics statistics = take_census(pool);
+        if (could_fit(request, statistics) || !find_relief(pool, request, statistics)) break;
+        served = try_pages(pool, request);
+      }
       if (served.address != 0) {
         claim->served_elsewhere();
         return finish(pool, served);

@@ -8,6 +8,7 @@
 #include "jitalloc/allocator/lanes/declared_uses.hpp"
 #include "jitalloc/allocator/lanes/live_peak.hpp"
 #include "jitalloc/allocator/pages/page_map.hpp"
+#include "jitalloc/allocator/relief.hpp"
 
 namespace jitalloc {
 
@@ -41,6 +42,7 @@ struct PoolState {
   std::atomic<std::size_t> repay_at{kEverything};
   // Set while a request collects every range there is. Others then queue instead of taking any.
   std::atomic<bool> gathering{false};
+  std::atomic<Relief*> relief{nullptr};
   const Settings settings;
   const bool is_serviced;
   PoolState* next_in_process = nullptr;

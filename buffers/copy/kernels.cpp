@@ -49,7 +49,10 @@ bool try_shuffles(const Tile& tile) {
 }
 
 bool try_vectors(const Tile& tile) {
-  if (tile.columns.to != tile.unit) return false;
+  // Masked stores lose to plain ones on lines that are not in the cache.
+  if (tile.columns.to != tile.unit)
+    return !tile.streams &&
+           (try_spreading<std::uint32_t>(tile) || try_spreading<std::uint64_t>(tile));
   switch (tile.unit) {
     case 1:
       return try_shuffles<std::uint8_t>(tile);
@@ -59,6 +62,11 @@ bool try_vectors(const Tile& tile) {
       return try_shuffles<std::uint32_t>(tile);
     case 8:
       return try_shuffles<std::uint64_t>(tile);
+    case 16:
+      // A unit is a vector already. This only helps where the source's lines crowd the cache.
+      if (tile.rows.from != tile.unit || tile.columns.from % 512 != 0) return false;
+      transpose<std::uint64_t, 16>(tile);
+      return true;
     default:
       return false;
   }
@@ -70,7 +78,7 @@ void move_directly(const Tile& tile) {
 
 // Kernels write a few bytes to many lines. Doing that in the nearest cache lets the destination
 // be written in whole lines, whatever its strides.
-HWY_NOINLINE void move_through_scratch(const Tile& tile) {
+HWY_NOINLINE void move_through_scratch(const Tile& tile, const Tile* next) {
   constexpr std::int64_t kLine = 64;
   alignas(kLine) std::array<std::byte, 2 * kTileBytes> scratch;
   const std::int64_t row_bytes = tile.columns.extent * tile.unit;
@@ -86,18 +94,19 @@ HWY_NOINLINE void move_through_scratch(const Tile& tile) {
              1,
              rows,
              {rows_adjoin ? tile.rows.extent * row_bytes : row_bytes, 1, 1},
-             tile.streams});
+             tile.streams},
+            tile.streams && next != nullptr ? Lookahead(*next) : Lookahead());
 }
 
-void move_any(const Tile& tile) {
+void move_any(const Tile& tile, const Tile* next) {
   if (tile.columns.to == 1 && tile.columns.from == 1) return move_runs(tile);
   const std::int64_t row_bytes = tile.columns.extent * tile.unit;
   const bool writes_lines =
       tile.columns.to == tile.unit && (row_bytes >= 128 || tile.rows.to == row_bytes);
   const bool crowds_cache = tile.rows.from == tile.unit && tile.unit < 64 &&
                             tile.rows.to % 1024 == 0 && tile.rows.extent > 8;
-  if (tile.streams) prefetch_source(tile);
-  writes_lines && (tile.streams || crowds_cache) ? move_through_scratch(tile) : move_directly(tile);
+  writes_lines && (tile.streams || crowds_cache) ? move_through_scratch(tile, next)
+                                                 : move_directly(tile);
 }
 
 }  // namespace jitalloc::copy::HWY_NAMESPACE
@@ -108,7 +117,9 @@ namespace jitalloc::copy {
 
 HWY_EXPORT(move_any);
 
-void move_tile(const Tile& tile) noexcept { HWY_DYNAMIC_DISPATCH(move_any)(tile); }
+void move_tile(const Tile& tile, const Tile* next) noexcept {
+  HWY_DYNAMIC_DISPATCH(move_any)(tile, next);
+}
 
 void finish_tiles() noexcept { hwy::FlushStream(); }
 

@@ -26,7 +26,8 @@ struct Tile {
   bool streams = false;
 };
 
-void move_tile(const Tile& tile) noexcept;
+// `next` is the tile that this thread will move after it, if one is known.
+void move_tile(const Tile& tile, const Tile* next = nullptr) noexcept;
 // Makes this thread's streamed stores visible to others.
 void finish_tiles() noexcept;
 

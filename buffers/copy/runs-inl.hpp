@@ -45,14 +45,59 @@ HWY_INLINE void move_vectors(std::byte* to, const std::byte* from, std::int64_t 
              lanes_at<std::uint8_t>(to + bytes - width));
 }
 
+// Fetches a tile's source line by line while the tile before it is written out, so that memory
+// reads and writes at once. The processor's own prefetcher gives up on many short runs.
+class Lookahead {
+ public:
+  Lookahead() = default;
+  explicit Lookahead(const Tile& tile) {
+    const bool along_rows =
+        tile.rows.from != 0 && std::abs(tile.rows.from) < std::abs(tile.columns.from);
+    const Axis along = along_rows ? tile.rows : tile.columns;
+    const Axis across = along_rows ? tile.columns : tile.rows;
+    if (std::abs(along.from) > std::max<std::int64_t>(tile.unit, 64)) return;
+    run_ = tile.from + std::min<std::int64_t>(along.from, 0) * (along.extent - 1);
+    run_bytes_ = std::abs(along.from) * (along.extent - 1) + tile.unit;
+    runs_left_ = across.extent;
+    stride_ = across.from;
+    if (std::abs(stride_) > run_bytes_ + 64) return;
+    // Runs that share their lines are fetched as one.
+    run_ += std::min<std::int64_t>(stride_, 0) * (runs_left_ - 1);
+    run_bytes_ += std::abs(stride_) * (runs_left_ - 1);
+    runs_left_ = 1;
+  }
+
+  HWY_INLINE void fetch_line() {
+    if (runs_left_ == 0) return;
+    __builtin_prefetch(run_ + at_, 0, 2);
+    at_ += 64 - (reinterpret_cast<std::intptr_t>(run_ + at_) & 63);
+    if (at_ < run_bytes_ || --runs_left_ == 0) return;
+    at_ = 0;
+    run_ += stride_;
+  }
+
+  HWY_INLINE void fetch_the_rest() {
+    while (runs_left_ != 0) fetch_line();
+  }
+
+ private:
+  const std::byte* run_ = nullptr;
+  std::int64_t run_bytes_ = 0;
+  std::int64_t at_ = 0;
+  std::int64_t runs_left_ = 0;
+  std::int64_t stride_ = 0;
+};
+
 // Whole lines go past the cache. The partial ones at each end are stored as usual.
-HWY_INLINE void stream_run(std::byte* to, const std::byte* from, std::int64_t bytes) {
+HWY_INLINE void stream_run(std::byte* to, const std::byte* from, std::int64_t bytes,
+                           Lookahead& ahead) {
   const hn::ScalableTag<std::uint8_t> tag;
   const std::int64_t head =
       std::min<std::int64_t>(-reinterpret_cast<std::intptr_t>(to) & 63, bytes);
   const std::int64_t tail = head + (bytes - head) / 64 * 64;
   if (head != 0) std::memcpy(to, from, static_cast<std::size_t>(head));
   for (std::int64_t at = head; at < tail; at += static_cast<std::int64_t>(hn::Lanes(tag))) {
+    if ((at - head) % 64 == 0) ahead.fetch_line();
     hn::Stream(hn::LoadU(tag, lanes_at<std::uint8_t>(from + at)), tag,
                lanes_at<std::uint8_t>(to + at));
   }
@@ -60,16 +105,17 @@ HWY_INLINE void stream_run(std::byte* to, const std::byte* from, std::int64_t by
 }
 
 // Each row is one run of bytes.
-inline void move_runs(const Tile& tile) {
+inline void move_runs(const Tile& tile, Lookahead ahead = {}) {
   const auto [to, from, unit, rows, columns, streams] = tile;
   for (std::int64_t row = 0; row < rows.extent; ++row) {
     if (streams) {
-      stream_run(to + row * rows.to, from + row * rows.from, columns.extent);
+      stream_run(to + row * rows.to, from + row * rows.from, columns.extent, ahead);
     } else {
       std::memcpy(to + row * rows.to, from + row * rows.from,
                   static_cast<std::size_t>(columns.extent));
     }
   }
+  ahead.fetch_the_rest();
 }
 
 // `Piece` is the unit if that is exact, and otherwise the largest power of two below it.
@@ -101,16 +147,6 @@ void move_units(const Tile& tile) {
     if (tile.unit >= 2 * Piece) return move_units<2 * Piece>(tile);
   }
   move_each_unit<Piece, false>(tile);
-}
-
-// The processor's own prefetcher gives up on many short runs.
-inline void prefetch_source(const Tile& tile) {
-  const auto& [to, from, unit, rows, columns, streams] = tile;
-  if (rows.from != unit || rows.extent * unit < 64 || columns.from == rows.extent * unit) return;
-  for (std::int64_t column = 0; column < columns.extent; ++column) {
-    for (std::int64_t at = 0; at < rows.extent * unit; at += 64)
-      __builtin_prefetch(from + column * columns.from + at, 0, 2);
-  }
 }
 
 }  // namespace jitalloc::copy::HWY_NAMESPACE

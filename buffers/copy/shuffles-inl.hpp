@@ -98,9 +98,43 @@ void move_with_stride(const Tile& tile) {
   }
 }
 
+// From a dense row to every second, third or fourth element. Only where a masked store leaves the
+// gaps untouched, since another thread may be writing them.
+template <class Lane>
+bool try_spreading(const Tile& whole) {
+  if constexpr (HWY_TARGET != HWY_AVX3 && HWY_TARGET != HWY_AVX3_DL) return false;
+  const hn::ScalableTag<Lane> tag;
+  const Tile tile = whole;
+  const auto width = static_cast<std::int64_t>(hn::Lanes(tag));
+  const std::int64_t count = tile.columns.to / tile.unit;
+  if (tile.unit != sizeof(Lane) || tile.columns.from != tile.unit ||
+      tile.columns.to % tile.unit != 0 || count > 4 || tile.columns.extent < width)
+    return false;
+  // One store takes this many elements, and the lanes between them are masked off.
+  const std::int64_t each = width / count;
+  std::array<Lane, hn::MaxLanes(tag)> sources{};
+  auto is_taken = hn::FirstN(tag, 0);
+  for (std::int64_t i = 0; i < each; ++i) {
+    sources[i * count] = static_cast<Lane>(i);
+    is_taken =
+        hn::Or(is_taken, hn::Eq(hn::Iota(tag, 0), hn::Set(tag, static_cast<Lane>(i * count))));
+  }
+  const auto spread = hn::SetTableIndices(tag, sources.data());
+  const auto is_read = hn::FirstN(tag, each);
+  for (std::int64_t row = 0; row < tile.rows.extent; ++row) {
+    cover(tile.columns.extent, each, [&](std::int64_t at) HWY_ATTR {
+      const auto dense =
+          hn::MaskedLoad(is_read, tag, lanes_at<Lane>(tile.from + row * tile.rows.from) + at);
+      hn::BlendedStore(hn::TableLookupLanes(dense, spread), is_taken, tag,
+                       lanes_at<Lane>(tile.to + row * tile.rows.to) + at * count);
+    });
+  }
+  return true;
+}
+
 #if HWY_TARGET == HWY_SCALAR
 
-template <class Lane>
+template <class Lane, std::int64_t Unit = sizeof(Lane)>
 void transpose(const Tile& tile) {
   move_units(tile);
 }
@@ -121,14 +155,14 @@ HWY_INLINE void store_blocks(Tag tag, hn::Vec<Tag> vector, std::byte* to, std::i
 }
 
 // Interleaving works within each 16 bytes, so a wide vector transposes several squares at once.
-template <class Lane, std::size_t VectorBytes = 64>
+template <class Lane, std::int64_t Unit = sizeof(Lane), std::size_t VectorBytes = 64>
 void transpose(const Tile& whole) {
-  constexpr std::int64_t kSide = 16 / sizeof(Lane);
+  constexpr std::int64_t kSide = 16 / Unit;
   const hn::CappedTag<Lane, VectorBytes / sizeof(Lane)> tag;
   const Tile tile = whole;
-  const auto width = static_cast<std::int64_t>(hn::Lanes(tag));
+  const auto width = static_cast<std::int64_t>(hn::Lanes(tag) * sizeof(Lane)) / Unit;
   if (tile.rows.extent < width || tile.columns.extent < kSide) {
-    if constexpr (VectorBytes > 16) return transpose<Lane, 16>(tile);
+    if constexpr (VectorBytes > 16) return transpose<Lane, Unit, 16>(tile);
     return move_units(tile);
   }
   cover(tile.columns.extent, kSide, [&](std::int64_t column) HWY_ATTR {
@@ -137,7 +171,8 @@ void transpose(const Tile& whole) {
       hn::Vec<decltype(tag)> next[kSide];
 #pragma GCC unroll 16
       for (std::int64_t i = 0; i < kSide; ++i)
-        now[i] = hn::LoadU(tag, lanes_at<Lane>(tile.from + (column + i) * tile.columns.from) + row);
+        now[i] = hn::LoadU(
+            tag, lanes_at<Lane>(tile.from + (column + i) * tile.columns.from + row * Unit));
 #pragma GCC unroll 4
       for (std::int64_t round = 1; round < kSide; round *= 2) {
 #pragma GCC unroll 8

@@ -47,7 +47,7 @@ TEST_CASE("at fresh addresses, a plan exists exactly when pages and growth suffi
     for (const IdlePage& page : plan->released) may_create += page.finished ? page.bytes : 0;
     std::size_t created = 0;
     Address reached = site.range.start;
-    for (const Placement& placement : plan->placements) {
+    for (const PagePlacement& placement : plan->placements) {
       REQUIRE(std::exchange(reached, placement.at.end()) == placement.at.start);
       created += placement.moved ? 0 : placement.at.bytes;
     }

@@ -11,6 +11,7 @@ endfunction()
 
 add_fuzz_test(host 40 --device host --without faults)
 add_fuzz_test(deterministic 100 --deterministic)
+add_fuzz_test(objects 100 --deterministic --features locks,objects,semaphore --limit 6MiB)
 if(NOT JITALLOC_HAS_CUDA)
   return()
 endif()

@@ -1,5 +1,5 @@
-add_executable(jitalloc-bench copy_bench.cpp main.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
-target_link_libraries(jitalloc-bench PRIVATE jitalloc fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+add_executable(jitalloc-bench copy_bench.cpp locks_bench.cpp main.cpp objects_bench.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
+target_link_libraries(jitalloc-bench PRIVATE jitalloc Boost::thread fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 configure_file(copy_peers.py ${PROJECT_BINARY_DIR}/bench/copy_peers.py COPYONLY)
 if(NOT JITALLOC_HAS_CUDA)
   return()
@@ -17,7 +17,7 @@ configure_file(${PROJECT_SOURCE_DIR}/examples/traces/train_fixed.csv.gz ${folder
 add_executable(player player/main.cpp player/occupancy.cpp)
 target_link_libraries(player PRIVATE jitalloc_trace jitalloc_rig nlohmann_json::nlohmann_json)
 
-add_executable(gpu-bench gpu_main.cpp report.cpp staging_bench.cpp)
+add_executable(gpu-bench gpu_main.cpp oversubscribed_bench.cpp report.cpp staging_bench.cpp)
 target_link_libraries(gpu-bench PRIVATE jitalloc_rig)
 
 add_library(peer_async MODULE peers/async.cpp)
@@ -36,4 +36,9 @@ file(MAKE_DIRECTORY ${folder}/null)
 foreach(name libcuda.so.1 libnvidia-ml.so.1)
   file(CREATE_LINK libcudart.so.13 ${folder}/null/${name} SYMBOLIC)
 endforeach()
-add_dependencies(jitalloc-bench player peer_async null_gpu)
+# The same under the driver's own name, for a program that loads it by its path.
+add_library(null_driver SHARED null_gpu/driver.cpp null_gpu/memory.cpp)
+target_link_libraries(null_driver PRIVATE jitalloc_headers jitalloc_cuda_headers ${CMAKE_DL_LIBS})
+target_compile_options(null_driver PRIVATE -ftls-model=initial-exec -fno-semantic-interposition)
+set_target_properties(null_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder}/null/driver)
+add_dependencies(jitalloc-bench player peer_async null_gpu null_driver)

@@ -13,6 +13,9 @@ struct Options {
 };
 
 void run_copy(const Options& options);
+void run_locks(const Options& options);
+void run_objects(const Options& options);
+void run_oversubscribed(const Options& options);
 void run_pool(const Options& options);
 void run_pool_on_gpu(const Options& options);
 void run_scale(const Options& options);

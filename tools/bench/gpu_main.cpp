@@ -6,6 +6,7 @@
 
 int main() try {
   jitalloc::bench::run_staging({});
+  jitalloc::bench::run_oversubscribed({});
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu-bench: %s\n", error.what());

@@ -7,6 +7,8 @@ add_library(jitalloc_fuzz_core STATIC
   operations.cpp
   operations/blocks.cpp
   operations/graphs.cpp
+  operations/locks.cpp
+  operations/objects.cpp
   operations/pool.cpp
   operations/process.cpp
   operations/semaphore.cpp

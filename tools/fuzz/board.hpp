@@ -16,6 +16,8 @@ struct Board {
   Count programs;
   Count faults;
   Count refusals;
+  Count retries;
+  Count spills;
   Count switches;
   Count digest;  // of every scheduled switch and every result
   Count heartbeat;

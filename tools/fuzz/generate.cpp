@@ -56,7 +56,8 @@ class Writer {
     streams_ = 1 + below_(kStreams);
     // Each program leaves some features out and favours others, which reaches rarer states.
     for (const Operation& operation : operations()) {
-      if (!takes_part(operation.feature, options_) || (operation.feature != kCore && one_in(4)))
+      if (!takes_part(operation.feature, options_) ||
+          (operation.feature != kCore && options_.features.empty() && one_in(3)))
         continue;
       menu_.insert(menu_.end(), weight_of(operation, setup), &operation);
     }
@@ -81,6 +82,7 @@ class Writer {
  private:
   // The long programs would be all forks and trims if those kept their share.
   std::size_t weight_of(const Operation& operation, const Setup& setup) {
+    if (operation.feature == kCore && !options_.features.empty()) return operation.weight / 4;
     if (demand_ >= setup.limit) return std::size_t{operation.weight} * (one_in(8) ? 4 : 1);
     return std::size_t{operation.weight} * (operation.weight < 20 ? 1 : 32);
   }

@@ -72,6 +72,8 @@ class Campaign {
     row("programs run", counts.programs);
     row("faults injected", counts.faults);
     row("refusals", counts.refusals);
+    row("spills", counts.spills);
+    row("told to retry", counts.retries);
     row("thread switches", counts.switches);
     if (options_.deterministic) fmt::print("digest {:016x}\n", counts.digest.load());
   }

@@ -75,8 +75,8 @@ BUGS = [
     Bug(
         "recycled stream handle trusted",
         "gpu/cuda_device.cpp",
-        "return id;",
-        "return handle_of(stream);",
+        "      return id;",
+        "      return handle_of(stream);",
     ),
     Bug("peak not raised", "allocator/pool_hits.cpp", "pool.peak.share_out(pool.lanes, lane);", ""),
 ]

@@ -54,10 +54,17 @@ void open(Worker& worker) {
   for (auto& slot : std::span(world.streams).subspan(1))
     slot.value = std::make_shared<StreamLife>(worker.stage.create_stream());
   worker.must([&] {
-    world.pinned.emplace(worker.stage.open_device(pinned_for(0)), Settings{.limit = 4 * MiB},
+    world.pinned.emplace(worker.stage.open_device(pinned_for(0)), Settings{.limit = 6 * MiB},
                          Upkeep::caller);
   });
   worker.must([&] { world.stager.emplace(*world.pinned, Executor{.threads = 1}); });
+  worker.must(
+      [&] { world.host.emplace(make_host_device(kHostMemory, GiB), Settings{}, Upkeep::caller); });
+  worker.must([&] {
+    world.store.emplace([&world](int ordinal) -> Pool& {
+      return ordinal == 0 ? *world.pool : ordinal == kHostMemory ? *world.host : *world.pinned;
+    });
+  });
   const Settings settings{.limit = world.limit.value = world.setup.limit,
                           .idle_after = std::chrono::milliseconds(200),
                           .idle_floor = 4 * MiB};
@@ -110,6 +117,12 @@ void free_everything(Worker& worker) {
     slot.value.reset();
   }
   for (auto& slot : world.arenas) slot.value = {};
+  world.pin.value.reset();
+  world.store->validate();
+  board().spills += world.store->statistics().spills;
+  world.store.reset();
+  expect(world.externals == 0 || world.faults.poisoned, "an external was never handed back");
+  expect(world.host->statistics().live_bytes == 0, "an object's host copy was never freed");
   for (auto& slot : world.blocks) {
     if (slot.value) guarded(world, [&] { worker.free(slot.value, nullptr); });
   }

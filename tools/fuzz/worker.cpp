@@ -63,7 +63,7 @@ void Worker::check_refusal(const OutOfMemory& refusal) {
     return;
   expect(needed > pool.obtainable_bytes(),
          fmt::format("the fit promise was broken, by the pool's own account: {}", refusal.what()));
-  if (stage.simulator == nullptr || world.has_had_arenas) return;
+  if (stage.simulator == nullptr || world.has_had_arenas || world.has_had_objects) return;
   const std::size_t room = std::min<std::size_t>(world.limit.value, world.setup.capacity);
   expect(world.oracle.occupied_page_bytes() + needed > room,
          fmt::format("the fit promise was broken: {}", refusal.what()));
@@ -146,6 +146,11 @@ void Worker::expect_later(const std::vector<Reading>& readings) {
   world.readings.insert(world.readings.end(), readings.begin(), readings.end());
 }
 
+void Worker::linger(std::uint64_t choice) {
+  if (scheduler != nullptr)
+    pause_for(std::chrono::microseconds(choice % 16 == 0 ? 10'000 : choice % 256));
+}
+
 Statistics Worker::audit() {
   Statistics pool;
   must([&] { pool = world.pool->statistics(); });
@@ -161,11 +166,14 @@ Statistics Worker::audit() {
   if (world.threads_run) return pool;
 
   const Oracle::Totals truth = world.oracle.totals();
-  expect(pool.live_bytes == truth.live_bytes && pool.live_blocks == truth.live_blocks,
+  const std::size_t in_objects = world.store ? world.store->statistics().device_bytes : 0;
+  expect(pool.live_bytes == truth.live_bytes + in_objects &&
+             (in_objects != 0 || pool.live_blocks == truth.live_blocks),
          "the live figures are not exact");
   // The oracle hears of a block late and of its free early, so with threads it sees less.
-  expect(world.setup.threads == 1 ? pool.peak_live_bytes == truth.peak_live_bytes
-                                  : pool.peak_live_bytes >= truth.peak_live_bytes,
+  expect(world.setup.threads == 1 && !world.has_had_objects
+             ? pool.peak_live_bytes == truth.peak_live_bytes
+             : pool.peak_live_bytes >= truth.peak_live_bytes,
          "the live peak is not exact");
   if (stage.simulator != nullptr && world.is_quiet()) {
     expect(pool.physical_bytes == stage.simulator->used_bytes(0) &&

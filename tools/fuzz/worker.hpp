@@ -40,12 +40,17 @@ class Worker {
   [[nodiscard]] std::vector<Reading> read(TestBlock& block, Stream stream);
   void expect_later(const std::vector<Reading>& readings);
 
+  // Gives other threads time to run into whatever this one holds.
+  static void linger(std::uint64_t choice);
+
   // Compares the pool's statistics with the oracle's and the driver's.
   Statistics audit();
 
   World& world;
   Stage& stage;
   const std::size_t number;
+  bool holds_global = false;
+  int accesses = 0;  // calls that are open
 
  private:
   void check_refusal(const OutOfMemory& refusal);

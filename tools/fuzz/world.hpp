@@ -6,6 +6,7 @@
 
 #include "jitalloc/jitalloc.hpp"
 #include "jitalloc/tools/fuzz/faults.hpp"
+#include "jitalloc/tools/fuzz/grid.hpp"
 #include "jitalloc/tools/fuzz/lease.hpp"
 #include "jitalloc/tools/fuzz/oracle.hpp"
 
@@ -44,6 +45,18 @@ struct TestGraph {
   std::vector<Reading> readings;  // due from its first launch on
 };
 
+struct TestObject {
+  ObjectId id{};
+  Shape grid;
+  std::array<std::byte, kCells> cells{};  // the first byte of each
+};
+
+// Who holds something that a lock covers.
+struct Mark {
+  std::size_t thread;
+  bool writes;
+};
+
 struct World {
   World(const Setup& chosen, std::unique_ptr<Stage> device)
       : setup(chosen), stage(std::move(device)), faults(setup), oracle(stage->simulator) {}
@@ -58,6 +71,9 @@ struct World {
   std::optional<Pool> pinned;
   std::optional<Stager> stager;
   std::optional<Pool> pool;
+  std::optional<Pool> host;
+  std::atomic<int> externals{0};  // that have yet to be handed back
+  std::optional<ObjectStore> store;
   bool threads_run = false;
 
   std::array<Slot<std::optional<TestBlock>>, kSlots> blocks;
@@ -68,12 +84,20 @@ struct World {
   std::atomic<bool> has_had_arenas{false};
   std::atomic<std::int64_t> skipped_ms{0};  // the service thread's clock runs ahead by this
 
+  std::array<Slot<std::shared_ptr<TestObject>>, 6> objects;
+  Slot<Pin> pin;
+  std::atomic<bool> has_had_objects{false};
+
+  LockHierarchy locks;
+  std::array<std::atomic<ObjectId>, 3> lockables{locks.attach(), locks.attach(), locks.attach()};
+
   static constexpr std::size_t kUnits = 8;
   Semaphore semaphore{kUnits};
   std::atomic<std::size_t> units_held{0};
 
   std::mutex mutex;
   std::deque<Reading> readings;
+  std::multimap<std::pair<std::uint64_t, std::size_t>, Mark> marks;  // by object and cell
 };
 
 }  // namespace jitalloc::fuzz

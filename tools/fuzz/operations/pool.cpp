@@ -57,7 +57,8 @@ bool audit_pool(Worker& worker, const Step& /*step*/) {
     for (const auto& slot : world.blocks) {
       if (slot.value && slot.value->tag == id) tag.live_bytes -= slot.value->memory.size();
     }
-    expect(tag.live_bytes == 0, "a tag's bytes are not exact");
+    expect(tag.live_bytes == 0 || (id == kUntagged && world.has_had_objects),
+           "a tag's bytes are not exact");
   }
   return true;
 }

@@ -18,7 +18,7 @@ bool hold_units(Worker& worker, const Step& step) {
   if (!held) return false;
   expect((world.units_held += units) <= World::kUnits,
          "the semaphore gave out more than its capacity");
-  if (scheduler != nullptr) pause_for(std::chrono::microseconds(step.choice % 256));
+  Worker::linger(step.choice);
   world.semaphore.validate();
   world.units_held -= units;
   return true;
