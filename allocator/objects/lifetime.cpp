@@ -119,7 +119,9 @@ void bury(TrackedObject& object) noexcept {
     });
   }
   if (object.home != nullptr && !object.device.is_external) {
-    // The driver is gone or broken, so the block is left where it is.
+    // The driver is gone or broken, so its uses cannot be ordered one by one.
+    insist("freeing an object's device copy",
+           [&] { home->pool.deallocate(object.device.data, 0, any_stream()); });
     const std::lock_guard roster(home->roster);
     home->dismiss(object);
   }

@@ -49,6 +49,7 @@ std::string device_of_program(const std::string& path) {
   } else if (count_cuda_devices() == 0) {
     throw InvalidArgument("there is no GPU here; use --device simulated");
   }
+  setenv("LD_BIND_NOW", "1", 1);  // or each of its children would look every symbol up again
   const std::string harness = companions() / "jitalloc-fuzz";
   execl(harness.c_str(), harness.c_str(), nlohmann::json(options).dump().c_str(), nullptr);
   throw std::system_error(errno, std::generic_category(), "cannot start " + harness);

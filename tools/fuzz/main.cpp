@@ -7,6 +7,7 @@
 
 #include "jitalloc/config/error.hpp"
 #include "jitalloc/config/log.hpp"
+#include "jitalloc/locking/hierarchy.hpp"
 #include "jitalloc/locking/scheduler.hpp"
 #include "jitalloc/tools/cli/progress.hpp"
 #include "jitalloc/tools/fuzz/board.hpp"
@@ -144,6 +145,8 @@ int replay(const Options& options) {
 int main(int argc, char** argv) try {
   if (argc != 2) throw jitalloc::InvalidArgument("start this through `jitalloc fuzz`");
   const jitalloc::fuzz::Options options = nlohmann::json::parse(argv[1]);
+  // A process's first one registers with the kernel, which is slow once there are threads.
+  const jitalloc::LockHierarchy inherited_by_children;
   jitalloc::set_log_level(jitalloc::LogLevel::off);
   return options.replay.empty() ? jitalloc::fuzz::fuzz(options) : jitalloc::fuzz::replay(options);
 } catch (const std::exception& error) {

@@ -78,6 +78,18 @@ BUGS = [
         "      return id;",
         "      return handle_of(stream);",
     ),
+    Bug(
+        "column blocks never conflict",
+        "locking/hierarchy/lockable.cpp",
+        "overlap(*one.view, *other.view)",
+        "*one.view == *other.view",
+    ),
+    Bug(
+        "spill ahead of its readers",
+        "allocator/objects/movement.cpp",
+        "object.uses.order(home->stream, true);",
+        "",
+    ),
     Bug("peak not raised", "allocator/pool_hits.cpp", "pool.peak.share_out(pool.lanes, lane);", ""),
 ]
 

@@ -83,8 +83,9 @@ extern "C" {
 
 static auto* const kContext = reinterpret_cast<CUcontext>(0xc0);
 
-static int device_attribute(CUdevice_attribute attribute) {
+static int device_attribute(int attribute) {
   switch (attribute) {
+    case 141: return 1;  // it maps pinned pages; older headers lack the name
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 132;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:

@@ -26,7 +26,9 @@ bool replace_object(Worker& worker, const Step& step) {
   world.has_had_objects = true;
   // Objects are really copied, so most are small, and a few fill a small pool.
   const auto object = std::make_shared<TestObject>();
-  object->grid = grid_of(1 + step.bytes / kCells % (step.choice % 4 == 1 ? 384 * KiB : 8 * KiB));
+  object->grid = grid_of(
+      1 + step.bytes / kCells %
+              (step.choice % 2 == 1 && world.setup.limit <= 16 * MiB ? 384 * KiB : 8 * KiB));
   if (step.choice % 8 != 2) {
     worker.must([&] { object->id = world.store->create(object->grid); });
   } else {
