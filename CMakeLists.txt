@@ -11,6 +11,7 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/kernels.cmake)
 
 foreach(layer IN LISTS JITALLOC_LAYERS)
   add_subdirectory(${layer})

@@ -4,6 +4,7 @@
 #include "jitalloc/adapters/memory_resource.hpp"
 #include "jitalloc/adapters/scopes.hpp"
 #include "jitalloc/allocator/allocation.hpp"
+#include "jitalloc/allocator/device_heap.hpp"
 #include "jitalloc/allocator/runtime.hpp"
 #include "jitalloc/buffers/noncopyable_buffer.hpp"
 #include "jitalloc/buffers/parallel_loop.hpp"

@@ -1,6 +1,8 @@
 target_sources(jitalloc PRIVATE
   allocation.cpp
   best_effort.cpp
+  device_heap.cpp
+  device_heap_census.cpp
   object_store.cpp
   out_of_memory.cpp
   pool.cpp

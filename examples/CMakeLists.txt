@@ -10,3 +10,9 @@ foreach(source first_block.c larger_than_memory.cpp reserve_ahead.cpp tracked_ob
                          "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:jitalloc_simulator>;JITALLOC_BACKEND=cuda")
   endif()
 endforeach()
+
+if(JITALLOC_NVCC)
+  add_executable(dynamic_graph)
+  add_kernels(dynamic_graph dynamic_graph.cu)
+  set_target_properties(dynamic_graph PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endif()

@@ -46,6 +46,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 
+add_subdirectory(device_heap)
 add_subdirectory(fuzz)
 
 if(NOT JITALLOC_HAS_CUDA)
@@ -90,7 +91,7 @@ endforeach()
 
 set_tests_properties(gpu objects scenarios simulator scenario-22-fork ${exits} PROPERTIES ENVIRONMENT
                      "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:jitalloc_simulator>;JITALLOC_BACKEND=cuda")
-if(CMAKE_BUILD_TYPE STREQUAL Release)
+if(JITALLOC_NVCC)
   add_labelled_test(tools gpu-check ${CMAKE_CURRENT_SOURCE_DIR}/tools/gpu_check.sh ${PROJECT_BINARY_DIR})
 endif()
 # A child has none of its parent's other threads, so what they held looks leaked.

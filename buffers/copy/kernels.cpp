@@ -18,7 +18,7 @@ namespace jitalloc::copy::HWY_NAMESPACE {
 template <class Lane, std::int64_t Count>
 bool try_interleaved(const Tile& tile) {
   constexpr std::int64_t kUnit = sizeof(Lane);
-  const auto& [to, from, unit, rows, columns, streams] = tile;
+  const auto& [to, from, unit, rows, columns, streams, fits_near_cache] = tile;
   if (columns.from == Count * kUnit && rows.from == kUnit && rows.extent == Count) {
     split_channels<Lane, Count>(tile);
   } else if (rows.from == kUnit && rows.to == Count * kUnit && columns.extent == Count) {
@@ -49,9 +49,9 @@ bool try_shuffles(const Tile& tile) {
 }
 
 bool try_vectors(const Tile& tile) {
-  // Masked stores lose to plain ones on lines that are not in the cache.
+  // Masked stores lose to plain ones on lines that must come from afar.
   if (tile.columns.to != tile.unit)
-    return !tile.streams &&
+    return tile.fits_near_cache &&
            (try_spreading<std::uint32_t>(tile) || try_spreading<std::uint64_t>(tile));
   switch (tile.unit) {
     case 1:

@@ -24,6 +24,7 @@ struct Tile {
   Axis columns;  // the destination's fastest axis
   // The copy is too large for the cache, so its stores go past it.
   bool streams = false;
+  bool fits_near_cache = false;
 };
 
 // `next` is the tile that this thread will move after it, if one is known.

@@ -32,6 +32,7 @@ Plan::Plan(const View& to, const ConstView& from) {
   whole_.to = to.storage().data() + to.shape().offset() * whole_.unit;
   whole_.from = from.storage().data() + from.shape().offset() * whole_.unit;
   whole_.streams = to.shape().dense_bytes() >= most_cached_bytes();
+  whole_.fits_near_cache = to.shape().end_byte() - to.shape().first_byte() <= 2 * MiB;
   gather_axes(to.shape(), from.shape());
   choose_plane();
   choose_tile();
@@ -79,7 +80,7 @@ void Plan::choose_plane() {
 }
 
 void Plan::choose_tile() {
-  const auto& [to, from, unit, rows, columns, streams] = whole_;
+  const auto& [to, from, unit, rows, columns, streams, fits_near_cache] = whole_;
   const bool is_run = columns.to == 1 && columns.from == 1;
   const std::int64_t units = (is_run ? kLongestPiece : kTileBytes) / unit;
   std::int64_t wanted_rows = 1;

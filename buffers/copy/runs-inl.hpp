@@ -106,7 +106,7 @@ HWY_INLINE void stream_run(std::byte* to, const std::byte* from, std::int64_t by
 
 // Each row is one run of bytes.
 inline void move_runs(const Tile& tile, Lookahead ahead = {}) {
-  const auto [to, from, unit, rows, columns, streams] = tile;
+  const auto [to, from, unit, rows, columns, streams, fits_near_cache] = tile;
   for (std::int64_t row = 0; row < rows.extent; ++row) {
     if (streams) {
       stream_run(to + row * rows.to, from + row * rows.from, columns.extent, ahead);
@@ -121,7 +121,7 @@ inline void move_runs(const Tile& tile, Lookahead ahead = {}) {
 // `Piece` is the unit if that is exact, and otherwise the largest power of two below it.
 template <std::int64_t Piece, bool IsExact>
 void move_each_unit(const Tile& tile) {
-  auto [to, from, unit, outer, inner, streams] = tile;
+  auto [to, from, unit, outer, inner, streams, fits_near_cache] = tile;
   if (inner.extent < 8 && outer.extent > inner.extent) std::swap(outer, inner);
   for (std::int64_t row = 0; row < outer.extent; ++row) {
     std::byte* const row_to = to + row * outer.to;

@@ -88,7 +88,7 @@ void pick_channel(const Tile& whole) {
 template <class Lane, std::int64_t Stride>
 void move_with_stride(const Tile& tile) {
   constexpr std::int64_t kUnit = sizeof(Lane);
-  const auto [to, from, unit, rows, columns, streams] = tile;
+  const auto [to, from, unit, rows, columns, streams, fits_near_cache] = tile;
   if (columns.extent < 8) return move_units(tile);
   for (std::int64_t row = 0; row < rows.extent; ++row) {
     std::byte* HWY_RESTRICT const row_to = to + row * rows.to;

@@ -20,6 +20,12 @@ target_link_libraries(player PRIVATE jitalloc_trace jitalloc_rig nlohmann_json::
 add_executable(gpu-bench gpu_main.cpp oversubscribed_bench.cpp report.cpp staging_bench.cpp)
 target_link_libraries(gpu-bench PRIVATE jitalloc_rig)
 
+if(JITALLOC_NVCC)
+  add_executable(heap-bench report.cpp)
+  add_kernels(heap-bench heap_bench.cu)
+  target_link_libraries(heap-bench PRIVATE fmt::fmt)
+endif()
+
 add_library(peer_async MODULE peers/async.cpp)
 target_link_libraries(peer_async PRIVATE jitalloc_cuda_headers)
 

@@ -7,6 +7,7 @@ add_library(jitalloc_fuzz_core STATIC
   operations.cpp
   operations/blocks.cpp
   operations/graphs.cpp
+  operations/heap.cpp
   operations/locks.cpp
   operations/objects.cpp
   operations/pool.cpp
@@ -20,7 +21,7 @@ add_library(jitalloc_fuzz_core STATIC
   watchdog.cpp
   worker.cpp
 )
-target_link_libraries(jitalloc_fuzz_core PUBLIC jitalloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(jitalloc_fuzz_core PUBLIC jitalloc_grid fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(jitalloc_fuzz_core PROPERTIES UNITY_BUILD ON)
 if(JITALLOC_HAS_CUDA)
   target_sources(jitalloc_fuzz_core PRIVATE cuda_stage.cpp)

@@ -22,6 +22,7 @@ const std::vector<Operation>& operations();
 
 std::vector<Operation> block_operations();
 std::vector<Operation> graph_operations();
+std::vector<Operation> heap_operations();
 std::vector<Operation> lock_operations();
 std::vector<Operation> object_operations();
 std::vector<Operation> pool_operations();

@@ -86,6 +86,9 @@ void run_threads(World& world, const Program& program) {
       });
     }
   };
+  if (std::ranges::any_of(program.steps,
+                          [](const Step& step) { return step.operation->feature == "heap"; }))
+    world.kernels.emplace();
   world.threads_run = world.setup.threads > 1;
   if (world.setup.schedule != 0) {
     Lockstep::run(world.setup.threads, world.setup.schedule, work);
@@ -95,6 +98,7 @@ void run_threads(World& world, const Program& program) {
       threads.emplace_back(work, thread);
   }
   world.threads_run = false;
+  if (world.kernels) guarded(world, [&] { world.kernels->check(); });
 }
 
 void check_contents(Worker& worker) {

@@ -7,6 +7,7 @@
 #include "jitalloc/jitalloc.hpp"
 #include "jitalloc/tools/fuzz/faults.hpp"
 #include "jitalloc/tools/fuzz/grid.hpp"
+#include "jitalloc/tools/fuzz/kernel_world.hpp"
 #include "jitalloc/tools/fuzz/lease.hpp"
 #include "jitalloc/tools/fuzz/oracle.hpp"
 
@@ -88,6 +89,7 @@ struct World {
   Slot<Pin> pin;
   std::atomic<bool> has_had_objects{false};
 
+  std::optional<KernelWorld> kernels;  // for programs that use it
   LockHierarchy locks;
   std::array<std::atomic<ObjectId>, 3> lockables{locks.attach(), locks.attach(), locks.attach()};
 

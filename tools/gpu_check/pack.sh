@@ -3,7 +3,7 @@
 set -eu
 tools=$(dirname "$(readlink -f "$0")")/..
 programs="bin/jitalloc bin/jitalloc-bench bench/player bench/libpeer_async.so tests/gpu-tests tests/gpu-probe
-  bench/gpu-bench lib/jitalloc/jitalloc-fuzz"
+  bench/gpu-bench bench/heap-bench examples/dynamic_graph tests/heap-tests-gpu lib/jitalloc/jitalloc-fuzz"
 rm -rf "$2" && mkdir -p "$2/lib"
 folder=$(readlink -f "$2")
 cd "$1"

@@ -33,6 +33,9 @@ def step(*command: str, env: dict[str, str] | None = None) -> bool:
     except subprocess.TimeoutExpired:
         print("out of time", flush=True)
         return False
+    except OSError as error:
+        print(error, flush=True)
+        return False
     return done.returncode == 0
 
 
@@ -54,6 +57,17 @@ def tests() -> list[bool]:
     return [step("tests/gpu-tests", "~[simulated]")]
 
 
+def heap() -> list[bool]:
+    sanitizer = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"
+    short_tests = ["tests/heap-tests-gpu", "*mistakes*,*found again,*grows*,*non-owner*"]
+    return [
+        step("tests/heap-tests-gpu"),
+        step("examples/dynamic_graph"),
+        step("bench/heap-bench"),
+        step(sanitizer, "--error-exitcode=1", "--report-api-errors=no", *short_tests),
+    ]
+
+
 def fuzz() -> list[bool]:
     return [step("bin/jitalloc", "fuzz", "--device", "gpu", "--seconds", "60")]
 
@@ -71,6 +85,7 @@ def benchmarks() -> list[bool]:
 PARTS: dict[str, Callable[[], list[bool]]] = {
     "tests": tests,
     "facts": facts,
+    "heap": heap,
     "fuzz": fuzz,
     "transfers": lambda: [step("bench/gpu-bench")],
     "benchmarks": benchmarks,

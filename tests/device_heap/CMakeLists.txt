@@ -1,0 +1,15 @@
+add_library(heap_tests OBJECT heap_test.cpp)
+target_link_libraries(heap_tests PUBLIC test_main)
+
+add_executable(heap-tests launch_on_cpu.cpp)
+target_compile_options(heap-tests PRIVATE -O2)
+target_link_libraries(heap-tests PRIVATE heap_tests jitalloc_grid)
+add_labelled_test(device-heap device-heap heap-tests)
+set_tests_properties(device-heap PROPERTIES ENVIRONMENT JITALLOC_BACKEND=host)
+
+if(JITALLOC_NVCC)
+  add_executable(heap-tests-gpu)
+  add_kernels(heap-tests-gpu launch_on_gpu.cu)
+  target_link_libraries(heap-tests-gpu PRIVATE heap_tests)
+  add_labelled_test(device-heap device-heap-registers ${CMAKE_CURRENT_SOURCE_DIR}/registers.sh ${JITALLOC_NVCC} ${every_gpu})
+endif()
