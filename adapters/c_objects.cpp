@@ -6,7 +6,8 @@
 using namespace jitalloc;
 
 struct jitalloc_access {
-  std::vector<Access> operands;
+  Access only;
+  std::vector<Access> several;
 };
 
 struct jitalloc_pin {
@@ -19,6 +20,30 @@ AccessMode to_mode(int mode) {
   if (mode < JITALLOC_READ || mode > JITALLOC_OVERWRITE)
     throw InvalidArgument("a mode is JITALLOC_READ, JITALLOC_WRITE or JITALLOC_OVERWRITE");
   return static_cast<AccessMode>(mode);
+}
+
+// `view` is where the operand's view is kept, if it has one.
+Operand to_operand(const jitalloc_operand& given, std::optional<Shape>& view) {
+  Operand operand(ObjectId{given.object}, to_mode(given.mode));
+  if (given.view != nullptr) operand.view = &view.emplace(to_shape(*given.view));
+  return operand;
+}
+
+Access access_one(jitalloc_operand& given, Side side, Deadline deadline) {
+  std::optional<Shape> view;
+  Access access = objects().access(to_operand(given, view), side, deadline);
+  given.data = access.data();
+  return access;
+}
+
+std::vector<Access> access_several(std::span<jitalloc_operand> given, Side side,
+                                   Deadline deadline) {
+  std::vector<std::optional<Shape>> views(given.size());
+  std::vector<Operand> operands;
+  for (std::size_t i = 0; i < given.size(); ++i) operands.push_back(to_operand(given[i], views[i]));
+  std::vector<Access> accesses = objects().prepare(operands, side, deadline);
+  for (std::size_t i = 0; i < given.size(); ++i) given[i].data = accesses[i].data();
+  return accesses;
 }
 
 }  // namespace
@@ -50,18 +75,12 @@ jitalloc_access* jitalloc_access_begin(jitalloc_operand* operands, size_t count,
                                        CUstream stream, int64_t timeout_ms) {
   return pointer_from([&] {
     const std::span given(count != 0 ? &required(operands, "operands") : nullptr, count);
-    std::vector<Shape> views;
-    std::vector<Operand> wanted;
-    views.reserve(std::ranges::count_if(
-        given, [](const jitalloc_operand& operand) { return operand.view != nullptr; }));
-    for (const jitalloc_operand& operand : given) {
-      wanted.emplace_back(ObjectId{operand.object}, to_mode(operand.mode));
-      if (operand.view != nullptr)
-        wanted.back().view = &views.emplace_back(to_shape(*operand.view));
-    }
     auto access = std::make_unique<jitalloc_access>();
-    access->operands = objects().prepare(wanted, {device, stream}, deadline_after(timeout_ms));
-    for (std::size_t i = 0; i < count; ++i) given[i].data = access->operands[i].data();
+    if (count == 1) {
+      access->only = access_one(given[0], {device, stream}, deadline_after(timeout_ms));
+    } else {
+      access->several = access_several(given, {device, stream}, deadline_after(timeout_ms));
+    }
     return access.release();
   });
 }

@@ -120,7 +120,12 @@ void Pool::set_limit(Size limit) {
   });
 }
 
-void Pool::set_relief(Relief* relief) noexcept { state_->relief = relief; }
+bool Pool::set_relief(Relief& relief) noexcept {
+  Relief* none = nullptr;
+  return state_->relief.compare_exchange_strong(none, &relief);
+}
+
+void Pool::remove_relief() noexcept { state_->relief = nullptr; }
 
 void Pool::enable_peer(int device) {
   PoolState& pool = open_state();

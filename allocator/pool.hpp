@@ -65,8 +65,10 @@ class Pool {
   std::size_t trim(std::size_t bytes = kAll);
   // Pages beyond a lower limit go back as they fall idle.
   void set_limit(Size limit);
-  // Asked for memory before any request is refused. Null removes it, while none is under way.
-  void set_relief(Relief* relief) noexcept;
+  // Asked for memory before any request is refused. False if the pool has one already.
+  [[nodiscard]] bool set_relief(Relief& relief) noexcept;
+  // No request may be under way.
+  void remove_relief() noexcept;
   // Lets another GPU reach every block, present and future.
   void enable_peer(int device);
 

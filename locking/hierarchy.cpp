@@ -7,6 +7,7 @@
 
 #include "jitalloc/config/error.hpp"
 #include "jitalloc/locking/hierarchy/contest.hpp"
+#include "jitalloc/locking/hierarchy/few.hpp"
 #include "jitalloc/locking/stable_table.hpp"
 
 namespace jitalloc {
@@ -156,15 +157,17 @@ bool LockHierarchy::lock_all(std::span<const LockRequest> requests, std::span<Lo
     return std::tuple(request->level != LockLevel::global, request->level == LockLevel::externals,
                       index_of(request->object));
   };
-  std::vector<const LockRequest*> order;
+  Few<const LockRequest*> order;
   for (const LockRequest& request : requests) order.push_back(&request);
   std::ranges::sort(order, {}, [&](const LockRequest* request) {
     return std::tuple(target(request), request->mode == LockMode::read, request->level, request);
   });
-  std::vector<LockGuard> taken(requests.size());
+  Few<LockGuard> taken(requests.size());
   for (auto group = order.begin(); group != order.end();) {
     const auto end = std::ranges::upper_bound(group, order.end(), target(*group), {}, target);
-    if (!lock_one_object({group, end}, requests.data(), taken, deadline)) return false;
+    if (!lock_one_object({&*group, static_cast<std::size_t>(end - group)}, requests.data(),
+                         {taken.data(), taken.size()}, deadline))
+      return false;
     group = end;
   }
   std::ranges::move(taken, guards.begin());

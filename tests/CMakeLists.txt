@@ -1,6 +1,8 @@
 find_package(Catch2 REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC jitalloc Catch2::Catch2 Threads::Threads)
@@ -33,9 +35,6 @@ add_executable(host-tests
   tools/trace_test.cpp
 )
 target_link_libraries(host-tests PRIVATE test_main jitalloc_trace hwy::hwy ZLIB::ZLIB)
-if(NOT CMAKE_UNITY_BUILD)
-  target_precompile_headers(host-tests PRIVATE support/catch.hpp)
-endif()
 foreach(label config buffers locking allocator adapters tools)
   add_labelled_test(${label} ${label} host-tests [${label}])
 endforeach()
@@ -69,9 +68,6 @@ add_executable(gpu-tests
   tools/simulator_test.cpp
 )
 target_link_libraries(gpu-tests PRIVATE test_main jitalloc_rig)
-if(NOT CMAKE_UNITY_BUILD)
-  target_precompile_headers(gpu-tests PRIVATE support/gpu_test.hpp)
-endif()
 add_labelled_test(gpu gpu gpu-tests [gpu])
 add_labelled_test(objects objects gpu-tests [objects])
 add_labelled_test(scenarios scenarios gpu-tests [scenarios])

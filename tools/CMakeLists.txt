@@ -1,3 +1,7 @@
+# These files spend most of their time on the same few headers.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+
 # For code that includes our headers without linking the library.
 add_library(jitalloc_headers INTERFACE)
 target_include_directories(jitalloc_headers INTERFACE ${include_root})
@@ -16,7 +20,11 @@ if(JITALLOC_HAS_CUDA)
 endif()
 add_subdirectory(grid)
 add_subdirectory(fuzz)
-add_subdirectory(bench)
+if(JITALLOC_SANITIZE)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+else()
+  add_subdirectory(bench)
+endif()
 if(JITALLOC_NVCC AND JITALLOC_TESTS)
   add_subdirectory(gpu_check)
 endif()

@@ -3,12 +3,11 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-
 #include "jitalloc/allocator/objects/lifetime.hpp"
 #include "jitalloc/allocator/objects/shortage.hpp"
 #include "jitalloc/buffers/overlap.hpp"
 #include "jitalloc/config/error.hpp"
+#include "jitalloc/locking/hierarchy/few.hpp"
 
 namespace jitalloc {
 namespace {
@@ -46,10 +45,12 @@ void Acquisition::acquire(std::span<Access> accesses) {
 }
 
 void Acquisition::lock_views(std::span<Access> accesses) {
-  std::vector<LockRequest> requests;
+  Few<LockRequest> requests;
   for (const Operand& operand : operands_) requests.push_back(lock_for(operand));
-  std::vector<LockGuard> guards(requests.size());
-  if (!store_.locks.lock_all(requests, guards, deadline_)) refuse_late("a lock");
+  Few<LockGuard> guards(requests.size());
+  if (!store_.locks.lock_all({requests.data(), requests.size()}, {guards.data(), guards.size()},
+                             deadline_))
+    refuse_late("a lock");
   for (std::size_t i = 0; i < guards.size(); ++i) accesses[i].lock_ = std::move(guards[i]);
 }
 
@@ -127,10 +128,12 @@ bool Acquisition::try_all_in_place(std::span<Access> accesses) {
     return store_.slot_of(operands_[i].object);
   };
   try {
-    std::map<std::uint32_t, ObjectId> in_order;
-    for (const Operand& operand : operands_) in_order[index_of(operand.object)] = operand.object;
-    std::deque<LiveObjectLock> locks;
-    for (const auto& [index, id] : in_order) locks.emplace_back(store_.slot_of(id), id);
+    Few<ObjectId> in_order;
+    for (const Operand& operand : operands_) in_order.push_back(operand.object);
+    std::ranges::sort(in_order, {}, index_of);
+    in_order.erase(std::unique(in_order.begin(), in_order.end()), in_order.end());
+    Few<LiveObjectLock> locks;
+    for (const ObjectId id : in_order) locks.emplace_back(store_.slot_of(id), id);
     if (std::ranges::all_of(operands_, [&](const Operand& operand) {
           return is_ready(store_.slot_of(operand.object), operand);
         })) {

@@ -3,6 +3,7 @@
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/objects/lifetime.hpp"
 #include "jitalloc/allocator/ranges/range.hpp"
+#include "jitalloc/config/error.hpp"
 
 namespace jitalloc {
 namespace {
@@ -55,11 +56,14 @@ Home::Home(StoreState& owner, Pool& memory, Pool& pinned)
       stager(pinned),
       staging(pinned.reserve(device.info().is_gpu ? 2 * stager.chunk_bytes() : 0, "spilling")),
       stream(device.create_stream()) {
-  pool.set_relief(this);
+  if (pool.set_relief(*this)) return;
+  device.destroy_stream(stream);
+  throw InvalidArgument(name_of_device(device.info().ordinal) +
+                        "'s pool serves another store already");
 }
 
 Home::~Home() {
-  pool.set_relief(nullptr);
+  pool.remove_relief();
   if (device.reachable())
     best_effort("destroying a stream", [this] { device.destroy_stream(stream); });
 }

@@ -83,7 +83,7 @@ class LiveObjectLock {
   }
 
  private:
-  std::lock_guard<Mutex> lock_;
+  std::unique_lock<Mutex> lock_;
 };
 
 }  // namespace jitalloc

@@ -95,6 +95,9 @@ TEST_CASE_METHOD(ObjectTest, "mistakes about objects get clear errors", "[object
     CHECK_THROWS_WITH(store.access({heir, read}, gpu), says("pin it"));
   });
 
+  ObjectStore rival([this](int ordinal) -> Pool& { return pool_for(ordinal); });
+  CHECK_THROWS_WITH(rival.prefetch(rival.create(bytes_shape(8)), gpu), says("another store"));
+
   const Access held = store.access({heir, write}, gpu);
   CHECK_THROWS_AS(store.access({heir, read}, Side::host()), LockOrderError);
   auto late = std::async([&] {

@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "jitalloc/jitalloc.h"
 #include "jitalloc/jitalloc.hpp"
 #include "jitalloc/tools/bench/benchmarks.hpp"
 #include "jitalloc/tools/bench/report.hpp"
@@ -34,6 +35,23 @@ void time_access(std::size_t count, std::size_t among) {
   });
   print_figure(fmt::format("among {} of {} objects", among, count), ours, raw,
                times_better(0.5, ours, raw));
+  const double from_c = ns_per_call(1, [&](std::size_t) {
+    jitalloc_operand operand{static_cast<jitalloc_object>(all[pick()]), JITALLOC_WRITE};
+    jitalloc_access_end(jitalloc_access_begin(&operand, 1, 0, side.stream, -1));
+  });
+  print_figure("  from C", from_c, raw, times_better(0.5, from_c, raw));
+  if (count == among && count < 1000) {
+    print_figure("  three operands in one call, for each",
+                 ns_per_call(1,
+                             [&](std::size_t) {
+                               std::ignore = objects().prepare({{all[pick()], AccessMode::write},
+                                                                {all[pick()], AccessMode::read},
+                                                                {all[pick()], AccessMode::read}},
+                                                               side);
+                             }) /
+                     3,
+                 raw);
+  }
   for (std::size_t i = 0; i < count; ++i) {
     pool(0).deallocate(blocks[i], 1024, side.stream);
     objects().destroy(all[i]);

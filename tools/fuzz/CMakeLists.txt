@@ -22,7 +22,6 @@ add_library(jitalloc_fuzz_core STATIC
   worker.cpp
 )
 target_link_libraries(jitalloc_fuzz_core PUBLIC jitalloc_grid fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(jitalloc_fuzz_core PROPERTIES UNITY_BUILD ON)
 if(JITALLOC_HAS_CUDA)
   target_sources(jitalloc_fuzz_core PRIVATE cuda_stage.cpp)
   target_link_libraries(jitalloc_fuzz_core PUBLIC jitalloc_rig)
@@ -33,7 +32,7 @@ endif()
 add_executable(jitalloc-fuzz failing_new.cpp isolate.cpp main.cpp shrink.cpp ../cli/progress.cpp)
 target_link_libraries(jitalloc-fuzz PRIVATE jitalloc_fuzz_core nlohmann_json::nlohmann_json)
 set_target_properties(jitalloc-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/jitalloc
-                                               BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
+                                               ENABLE_EXPORTS ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
 set_source_files_properties(failing_new.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 install(TARGETS jitalloc-fuzz DESTINATION ${CMAKE_INSTALL_LIBDIR}/jitalloc)
 add_dependencies(jitalloc_cli jitalloc-fuzz)

@@ -142,6 +142,11 @@ int replay(const Options& options) {
 }  // namespace
 }  // namespace jitalloc::fuzz
 
+// A report must end the program that caused it, or its seed is lost. Children are many, and brief.
+extern "C" const char* __tsan_default_options() {  // NOLINT(bugprone-reserved-identifier)
+  return "halt_on_error=1 atexit_sleep_ms=0";
+}
+
 int main(int argc, char** argv) try {
   if (argc != 2) throw jitalloc::InvalidArgument("start this through `jitalloc fuzz`");
   const jitalloc::fuzz::Options options = nlohmann::json::parse(argv[1]);

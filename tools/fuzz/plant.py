@@ -90,6 +90,12 @@ BUGS = [
         "object.uses.order(home->stream, true);",
         "",
     ),
+    Bug(
+        "block mutex taken twice",
+        "gpu/kernel/block_mutex.hpp",
+        " || !replace(lock.holds, 0U, Lock::kExclusive)",
+        " || exchange(lock.holds, Lock::kExclusive) == 1",
+    ),
     Bug("peak not raised", "allocator/pool_hits.cpp", "pool.peak.share_out(pool.lanes, lane);", ""),
 ]
 

@@ -14,6 +14,8 @@ add_library(jitalloc_simulator SHARED
 set(folder ${PROJECT_BINARY_DIR}/lib/jitalloc/simulator)
 set_target_properties(jitalloc_simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 target_link_libraries(jitalloc_simulator PUBLIC jitalloc_headers jitalloc_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+# LeakSanitizer misreads the dynamic thread-local storage of a library that was opened at run time.
+target_compile_options(jitalloc_simulator PRIVATE -ftls-model=initial-exec)
 
 file(MAKE_DIRECTORY ${folder})
 file(CREATE_LINK libcuda.so.1 ${folder}/libnvidia-ml.so.1 SYMBOLIC)
