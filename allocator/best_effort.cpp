@@ -8,6 +8,7 @@
 
 namespace jitalloc {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the format is fixed, and nothing is allocated
 void log_failure(const char* work, const std::exception& error) noexcept {
   std::array<char, 1024> text{};  // on the stack, since the failure may be the heap's
   const auto written =

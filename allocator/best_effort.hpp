@@ -5,6 +5,7 @@
 
 namespace jitalloc {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): see its definition
 void log_failure(const char* work, const std::exception& error) noexcept;
 
 // Returns whether the work was done. A failure goes to the log.
@@ -17,6 +18,12 @@ bool best_effort(const char* name, Work&& work) noexcept {
     log_failure(name, error);
     return false;
   }
+}
+
+// For work whose caller cannot try again: it gets a second chance here.
+template <class Work>
+bool insist(const char* name, Work&& work) noexcept {
+  return best_effort(name, work) ? true : best_effort(name, work);
 }
 
 }  // namespace jitalloc

@@ -2,6 +2,7 @@
 // bit for bit that of a run with room to spare.
 #include <jitalloc/jitalloc.hpp>
 
+#include <algorithm>
 #include <iostream>
 
 using namespace jitalloc;
@@ -45,7 +46,7 @@ std::vector<float> train() {
   };
   for (int step = 0; step < 2; ++step) {
     for (const ObjectId layer : layers) run(signal, layer);
-    for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) run(*layer, signal);
+    std::for_each(layers.rbegin(), layers.rend(), [&](ObjectId layer) { run(layer, signal); });
   }
   const Access result = objects().access({signal, AccessMode::read}, Side::host());
   objects().destroy(signal);

@@ -134,12 +134,9 @@ bool LockHierarchy::lock_one_object(std::span<const LockRequest*> group, const L
     return guards[static_cast<std::size_t>(request - first)];
   };
   for (const LockRequest* awaited = group.front();;) {
-    LockGuard turn = lock(*awaited, deadline);
-    if (!turn) return false;
+    if (!(guard_of(awaited) = lock(*awaited, deadline))) return false;
     // The group's writes come first, and a read must not be held before them.
-    if (awaited->mode == LockMode::write || awaited == group.front())
-      guard_of(awaited) = std::move(turn);
-    turn.unlock();
+    if (awaited->mode == LockMode::read && awaited != group.front()) guard_of(awaited).unlock();
     const auto busy = std::ranges::find_if(group, [&](const LockRequest* request) {
       return !guard_of(request) && !(guard_of(request) = try_lock(*request));
     });

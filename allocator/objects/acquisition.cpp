@@ -107,10 +107,11 @@ void Acquisition::abandon(std::span<Access> accesses) const noexcept {
 bool Acquisition::try_in_place(std::span<Access> accesses) {
   if (operands_.size() != 1) return try_all_in_place(accesses);
   const Operand& operand = operands_[0];
+  TrackedObject& object = store_.slot_of(operand.object);
+  object.prefetch();
   LockGuard view = store_.locks.lock(lock_for(operand), deadline_);
   if (!view) [[unlikely]]
     refuse_late("a lock");
-  TrackedObject& object = store_.slot_of(operand.object);
   const LiveObjectLock lock(object, operand.object);
   if (!is_ready(object, operand)) [[unlikely]]
     return false;

@@ -9,12 +9,6 @@
 namespace jitalloc {
 namespace {
 
-// Burial has no caller to try again, so each of its steps gets two chances.
-template <class Step>
-bool insist(const char* name, Step step) {
-  return best_effort(name, step) || best_effort(name, step);
-}
-
 void forget_external(StoreState& store, const std::byte* buffer) {
   const LockGuard registry = store.locks.lock(LockRequest::externals(LockMode::write));
   store.externals.erase(buffer);

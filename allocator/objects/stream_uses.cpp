@@ -35,8 +35,7 @@ void StreamUses::end(Device& device, Event& event, Stream stream) noexcept {
   const auto record = [&] {
     if (device.reachable()) event.record(stream);
   };
-  // Nobody is left to tell, so a failure gets a second try, and then a fence on every stream.
-  if (!best_effort("ending an access", record) && !best_effort("ending an access", record)) {
+  if (!insist("ending an access", record)) {
     best_effort("fencing every stream", [&] { event.record(any_stream()); });
   }
   cancel(event);

@@ -50,6 +50,12 @@ struct alignas(kCacheLine) TrackedObject {
   Copy& copy_opposite(const Home* side) { return side != nullptr ? host : device; }
   [[nodiscard]] Placement placement() const;
 
+  // Among many objects each line is a miss. This lets them overlap the lock's own.
+  void prefetch() const {
+    for (std::size_t line = 0; line < 4; ++line)
+      __builtin_prefetch(reinterpret_cast<const std::byte*>(this) + line * kCacheLine);
+  }
+
   Mutex mutex{"tracked object"};
   ObjectId id{};  // 0 while the slot is vacant
   bool is_destroyed = false;

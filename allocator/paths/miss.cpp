@@ -118,6 +118,17 @@ bool find_relief(PoolState& pool, const Request& request, const Statistics& stat
          relief->relieve(request.bytes, statistics);
 }
 
+// One look of a caller that waits by itself.
+Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Reservation prepaid) {
+  Served served = try_pages(pool, request, std::move(prepaid));
+  while (served.address == 0 && pool.relief != nullptr) {
+    const Statistics statistics = take_census(pool);
+    if (could_fit(request, statistics) || !find_relief(pool, request, statistics)) break;
+    served = try_pages(pool, request);
+  }
+  return served;
+}
+
 [[gnu::noinline]] Served serve_or_refuse(PoolState& pool, const Request& request) {
   // The lanes are visited one by one, so other threads can make a look miss what is there.
   constexpr int kMostLooks = 8;
@@ -174,13 +185,8 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
     }
     const bool granted = units.has_value();
     if (granted || claim->has_turn()) {
-      Served served =
-          try_pages(pool, request, granted ? std::move(*units) : Semaphore::Reservation());
-      while (served.address == 0 && pool.relief != nullptr) {
-        const Statistics statistics = take_census(pool);
-        if (could_fit(request, statistics) || !find_relief(pool, request, statistics)) break;
-        served = try_pages(pool, request);
-      }
+      const Served served =
+          try_pages_or_spill(pool, request, std::move(units).value_or(Semaphore::Reservation()));
       if (served.address != 0) {
         claim->served_elsewhere();
         return finish(pool, served);

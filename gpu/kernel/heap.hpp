@@ -65,7 +65,7 @@ class Heap {
         skip = least(trailing_zeros(~load(word_of(slot)) >> slot % 32), 32 - slot % 32);
       }
     }
-    return heap_->address(slab) + slot * slot_bytes(afresh(size_class));
+    return heap_->address(slab) + static_cast<std::size_t>(slot * slot_bytes(afresh(size_class)));
   }
 
   // The cursor as it was before the group's credits were taken. It has none left if there are none.

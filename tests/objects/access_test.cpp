@@ -30,7 +30,7 @@ TEST_CASE_METHOD(ObjectTest, "only what is stale is copied", "[objects]") {
   paint(store.access({object, write, matrix.sliced(0, 0, 2)}, gpu).data(), 2048, 9, stream);
   CHECK(store.placement(object) == Placement{false, true, 0});
   CHECK(first_byte(object) == 9);
-  CHECK(store.access({object, read}, Side::host()).data<int>()[7 * 256] == 5);
+  CHECK(store.access({object, read}, Side::host()).data<int>()[7L * 256] == 5);
   CHECK(moved() == Moved{1024, 102400 + 2048});
 
   store.access({object, overwrite}, Side::host()).release();
