@@ -1,6 +1,6 @@
-# Fixed seeds, so that a run finds the same as the last one. Sanitizers get a tenth of them.
+# Fixed seeds, so that a run finds the same as the last one. Instrumented builds get a tenth of them.
 set(scale 10)
-if(JITALLOC_SANITIZE)
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   set(scale 1)
 endif()
 
@@ -25,7 +25,7 @@ foreach(program IN LISTS found)
   add_labelled_test(fuzz found-${name} jitalloc_cli fuzz --replay ${program})
 endforeach()
 
-if(NOT JITALLOC_SANITIZE)
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   add_library(saboteur MODULE saboteur.cpp)
   target_link_libraries(saboteur PRIVATE jitalloc)
   set_target_properties(saboteur PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
