@@ -45,7 +45,7 @@ JITALLOC_KERNEL_CODE inline void return_credits(HeapHeader& heap, Shelf& shelf, 
 JITALLOC_KERNEL_CODE inline Cursor make_slab(HeapHeader& heap, u32 stripe, u32 size_class) {
   const u32 bytes = slot_bytes(afresh(size_class));
   const u32 slots =
-      least(4 + heap.shelves[stripe][afresh(size_class)].slots_made / 4, bytes <= 8192 ? 256 : 16);
+      least(4 + heap.shelves[stripe][afresh(size_class)].slots_made / 10, bytes <= 8192 ? 256 : 16);
   const u32 usual =
       slots * bytes <= 4 * kPageBytes ? 4 : (slots * bytes + kPageBytes - 1) / kPageBytes;
   JITALLOC_ROLLED
@@ -105,17 +105,21 @@ JITALLOC_KERNEL_CODE inline void clear_shelf(HeapHeader& heap, u32 stripe, u32 s
   }
 }
 
-// Lets one size use what others have freed, and one stripe what others hold. No lock is held.
+// Lets one size use what others have freed, and one stripe what others hold. It takes every lock,
+// since runs cut from a half-swept heap would leave gaps between them.
 JITALLOC_KERNEL_CODE inline void sweep(HeapHeader& heap, u32 own_stripe, u32 wanted_class) {
   JITALLOC_ROLLED
+  for (u32 stripe = 0; stripe < heap.stripes; ++stripe) heap.mutex().lock_exclusively(stripe);
+  heap.mutex().lock_exclusively(HeapHeader::kPagesLock);
+  JITALLOC_ROLLED
   for (u32 stripe = 0; stripe < heap.stripes; ++stripe) {
-    heap.mutex().lock_exclusively(stripe);
     JITALLOC_ROLLED
     for (u32 size_class = 0; size_class < kClasses; ++size_class) {
       clear_shelf(heap, stripe, size_class, size_class == wanted_class ? own_stripe : stripe);
     }
     heap.mutex().unlock_exclusively(afresh(stripe));
   }
+  heap.mutex().unlock_exclusively(HeapHeader::kPagesLock);
 }
 
 }  // namespace jitalloc::kernel
