@@ -109,6 +109,10 @@ jitalloc_status jitalloc_reset_peaks(int device) {
   return status_of([&] { pool(device).reset_peaks(); });
 }
 
+jitalloc_status jitalloc_save_dump(const char* path) {
+  return status_of([&] { save_dump(&required(path, "path")); });
+}
+
 jitalloc_status jitalloc_device_count(int* count) {
   return status_of([&] { required(count, "count") = hardware().devices; });
 }

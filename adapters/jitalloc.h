@@ -108,6 +108,9 @@ typedef struct jitalloc_statistics {
 
 jitalloc_status jitalloc_get_statistics(int device, jitalloc_statistics* statistics);
 jitalloc_status jitalloc_reset_peaks(int device);
+/* Saves a dump of every pool, for `jitalloc dump`, `diff` and `report`. Only its owner can read it.
+ */
+jitalloc_status jitalloc_save_dump(const char* path);
 
 /* Devices */
 

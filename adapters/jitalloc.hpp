@@ -5,6 +5,7 @@
 #include "jitalloc/adapters/scopes.hpp"
 #include "jitalloc/allocator/allocation.hpp"
 #include "jitalloc/allocator/device_heap.hpp"
+#include "jitalloc/allocator/inspection/inspect.hpp"
 #include "jitalloc/allocator/runtime.hpp"
 #include "jitalloc/buffers/noncopyable_buffer.hpp"
 #include "jitalloc/buffers/parallel_loop.hpp"

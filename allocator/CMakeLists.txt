@@ -3,6 +3,7 @@ target_sources(jitalloc PRIVATE
   best_effort.cpp
   device_heap.cpp
   device_heap_census.cpp
+  diagnosis.cpp
   object_store.cpp
   out_of_memory.cpp
   pool.cpp
@@ -11,8 +12,19 @@ target_sources(jitalloc PRIVATE
   runtime.cpp
   tags.cpp
   thread_scope.cpp
+  analysis/holders.cpp
+  analysis/layout.cpp
+  analysis/verdict.cpp
+  inspection/dump.cpp
+  inspection/dump_files.cpp
+  inspection/dump_json.cpp
+  inspection/endpoint.cpp
+  inspection/inspect.cpp
+  inspection/process_witness.cpp
+  inspection/thread_names.cpp
   lanes/arena_set.cpp
   lanes/declared_uses.cpp
+  lanes/history.cpp
   lanes/lane.cpp
   lanes/lane_set.cpp
   lanes/live_peak.cpp
@@ -40,13 +52,17 @@ target_sources(jitalloc PRIVATE
   paths/live_block.cpp
   paths/miss.cpp
   paths/reclaim.cpp
+  paths/refusal.cpp
   paths/routing.cpp
   paths/supplier.cpp
+  paths/survey.cpp
   paths/upkeep.cpp
   ranges/address_space.cpp
   ranges/block_table.cpp
   ranges/range_node.cpp
   ranges/range_set.cpp
+  recording/log_file.cpp
+  recording/recorder.cpp
   staging/stager.cpp
   staging/throttle.cpp
 )

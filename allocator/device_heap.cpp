@@ -19,6 +19,7 @@ DeviceHeap::DeviceHeap(Pool& pool, Stager& stager, std::size_t bytes, Stream str
       stripes_(std::bit_floor(
           std::clamp<std::size_t>(stripes != 0 ? stripes : bytes / (64 * MiB), 1, kMostStripes))) {
   segments_.reserve(kMostSegments);
+  pool_.show(note_);
   reset();
   grow(bytes);
 }
@@ -40,12 +41,15 @@ void DeviceHeap::grow(std::size_t bytes) {
         fmt::format("a heap takes 256 KiB to 64 GiB at a time, not {}", format_bytes(bytes)));
   if (segments_.size() == kMostSegments)
     throw InvalidArgument(fmt::format("a heap can grow {} times", kMostSegments - 1));
+  const ThreadScopeChange scope(scope_for(kHeapLibrary));
   Allocation memory(pool_, bytes, header_.stream());
   open_segment(segments_.size(), memory);
   segments_.push_back(std::move(memory));
+  note_->capacity_bytes += bytes;
 }
 
 void DeviceHeap::reset() {
+  note_->live_bytes = note_->live_blocks = note_->refusals = 0;
   pool_.hardware().zero(header_.bytes(), header_.stream());
   write_record(stager_, &header()->stripes, u32{stripes_}, header_.stream());
   for (std::size_t number = 0; number < segments_.size(); ++number)

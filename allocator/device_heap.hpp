@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jitalloc/allocator/allocation.hpp"
+#include "jitalloc/allocator/heap_note.hpp"
 #include "jitalloc/allocator/staging/stager.hpp"
 #include "jitalloc/gpu/kernel/heap.hpp"
 
@@ -50,6 +51,7 @@ class DeviceHeap {
   Allocation header_;
   std::vector<Allocation> segments_;
   unsigned stripes_;
+  std::shared_ptr<HeapNote> note_ = std::make_shared<HeapNote>();
 };
 
 class BlockMutexArray {

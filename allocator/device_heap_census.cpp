@@ -61,6 +61,9 @@ HeapStatistics DeviceHeap::statistics() const {
     total.live_bytes += is_slab ? std::size_t{run.live_slots} * slot_bytes(run.record.size_class)
                                 : std::size_t{run.record.pages} * kPageBytes;
   }
+  note_->live_bytes = total.live_bytes;
+  note_->live_blocks = total.live_blocks;
+  note_->refusals = total.refusals;
   return total;
 }
 

@@ -35,6 +35,7 @@ struct Operand {
   const Shape* view = nullptr;
 };
 
+struct Inventory;
 struct StoreState;
 struct TrackedObject;
 class Event;
@@ -139,6 +140,8 @@ class ObjectStore {
   [[nodiscard]] Shape shape(ObjectId object) const;
   [[nodiscard]] Placement placement(ObjectId object) const;
   [[nodiscard]] ObjectStatistics statistics() const;
+  // For dumps. It skips what is still locked at the deadline.
+  [[nodiscard]] Inventory inventory(Deadline deadline) const;
   void validate() const;
 
  private:

@@ -12,7 +12,7 @@ namespace jitalloc {
 namespace {
 
 std::string describe_request(std::size_t bytes, Refusal refusal, const Statistics& pool) {
-  const std::size_t shortfall = less_or_zero(bytes, pool.obtainable_bytes());
+  const std::size_t shortfall = pool.shortfall(bytes);
   std::string text = fmt::format("out of memory on {}: asked for {} ({} bytes)",
                                  name_of_device(pool.device), format_bytes(bytes), bytes);
   if (shortfall != 0) text += fmt::format(", short by {}", format_bytes(shortfall));
@@ -70,5 +70,13 @@ OutOfMemory::OutOfMemory(std::size_t requested_bytes, Refusal refusal, Statistic
       requested_bytes_(requested_bytes),
       refusal_(refusal),
       statistics_(std::make_shared<const Statistics>(std::move(statistics))) {}
+
+OutOfMemory::OutOfMemory(const OutOfMemory& unexplained, const Verdict& verdict,
+                         const std::string& message)
+    : Error(ErrorCode::out_of_memory, message),
+      requested_bytes_(unexplained.requested_bytes_),
+      refusal_(unexplained.refusal_),
+      cause_(verdict.cause),
+      statistics_(unexplained.statistics_) {}
 
 }  // namespace jitalloc

@@ -7,7 +7,9 @@
 #include "jitalloc/allocator/paths/gather.hpp"
 #include "jitalloc/allocator/paths/miss.hpp"
 #include "jitalloc/allocator/paths/reclaim.hpp"
+#include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
+#include "jitalloc/allocator/paths/survey.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
 #include "jitalloc/allocator/process.hpp"
 
@@ -15,14 +17,14 @@ namespace jitalloc {
 namespace {
 
 Request request_for(PoolState& pool, std::size_t bytes, Stream stream) {
-  if (bytes > kLargestSize) refuse_at_once(pool, bytes);
+  if (bytes > kLargestSize) refuse_at_once(pool, bytes, stream);
   stream = pool.first_user(stream);
-  return {bytes, stream, pool.device->identify(stream), thread_scope};
+  return {bytes, stream, pool.device->identify(stream), thread_scope, pool.origin_in(thread_scope)};
 }
 
 Request reservation_for(PoolState& pool, std::size_t bytes, const Arena& arena) {
-  if (bytes > kLargestSize) refuse_at_once(pool, bytes);
-  return {bytes, any_stream(), kUnusable, {.arena = arena.id()}, true};
+  if (bytes > kLargestSize) refuse_at_once(pool, bytes, any_stream());
+  return {bytes, any_stream(), kUnusable, {.arena = arena.id()}, {}, true};
 }
 
 // Returns once no free's work is still queued.
@@ -40,9 +42,10 @@ void settle(PoolState& pool) {
 
 }  // namespace
 
-Pool::Pool(std::unique_ptr<Device> device, const Settings& settings, Upkeep upkeep)
+Pool::Pool(std::unique_ptr<Device> device, const Settings& settings, Upkeep upkeep,
+           Witness* witness)
     : state_(std::make_unique<PoolState>(std::move(device), settings,
-                                         upkeep == Upkeep::service_thread)) {
+                                         upkeep == Upkeep::service_thread, witness)) {
   enlist(*state_);
 }
 
@@ -62,8 +65,8 @@ PoolState& Pool::open_state() const {
 void* Pool::allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
                            const std::stop_token& stop) {
   PoolState& pool = open_state();
-  return reinterpret_cast<void*>(
-      allocate_patiently(pool, request_for(pool, bytes, stream), {deadline, stop}));
+  const Request request = request_for(pool, bytes, stream);
+  return pool.hand_out(allocate_patiently(pool, request, {deadline, stop}), bytes, request.stream);
 }
 
 void Pool::declare_use(void* pointer, Stream stream) {
@@ -136,6 +139,19 @@ void Pool::enable_peer(int device) {
 
 Statistics Pool::statistics() const { return take_census(open_state()); }
 std::vector<TagUsage> Pool::tag_usage() const { return count_tags(open_state()); }
+
+Survey Pool::survey(Deadline deadline) const { return take_survey(*state_, deadline); }
+
+void Pool::show(const std::shared_ptr<const HeapNote>& heap) {
+  PoolState& pool = open_state();
+  const std::lock_guard books(pool.books_mutex);
+  std::erase_if(pool.heaps, [](const auto& note) { return note.expired(); });
+  pool.heaps.push_back(heap);
+}
+
+OutOfMemory Pool::explain(const OutOfMemory& refusal) const {
+  return jitalloc::explain(open_state(), refusal);
+}
 
 void Pool::reset_peaks() {
   PoolState& pool = open_state();

@@ -15,7 +15,10 @@
 namespace jitalloc {
 
 struct PoolState;
+struct HeapNote;
+struct Survey;
 class Relief;
+class Witness;
 
 // Who calls `Pool::maintain`.
 enum class Upkeep { service_thread, caller };
@@ -25,16 +28,16 @@ class Pool {
   static constexpr std::size_t kAll = std::numeric_limits<std::size_t>::max();
 
   explicit Pool(std::unique_ptr<Device> device, const Settings& settings = {},
-                Upkeep upkeep = Upkeep::service_thread);
+                Upkeep upkeep = Upkeep::service_thread, Witness* witness = nullptr);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   // Waits for the work queued before each free. Blocks that are still live lose their memory.
   ~Pool();
 
   // Aligned to 256 bytes, and ready for work queued on `stream` from now on. The block carries
-  // this thread's tag and comes from its arena. Throws OutOfMemory rather than wait for a free.
+  // the scope's tag and comes from its arena. Throws OutOfMemory rather than wait for a free.
   // Pinned memory is ready for the CPU at once, whatever the stream.
-  [[nodiscard]] void* allocate(std::size_t bytes, Stream stream);
+  [[nodiscard]] void* allocate(std::size_t bytes, Stream stream, ThreadScope scope = thread_scope);
   [[nodiscard]] void* allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
                                      const std::stop_token& stop = {});
 
@@ -74,6 +77,12 @@ class Pool {
 
   [[nodiscard]] Statistics statistics() const;
   [[nodiscard]] std::vector<TagUsage> tag_usage() const;
+  // For dumps. It gives up at the deadline on locks that are stuck, and never calls the driver.
+  [[nodiscard]] Survey survey(Deadline deadline) const;
+  // Surveys show the note for as long as it lives.
+  void show(const std::shared_ptr<const HeapNote>& heap);
+  // Completes the refusal of a request whose scope said that it would retry.
+  [[nodiscard]] OutOfMemory explain(const OutOfMemory& refusal) const;
   void reset_peaks();
   [[nodiscard]] std::size_t limit() const noexcept;
   [[nodiscard]] const DeviceInfo& device() const noexcept;

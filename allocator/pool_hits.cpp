@@ -28,7 +28,7 @@ std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, St
   }
   lane.note_use();
   const std::size_t merged = lane.put_freed(block->range(), lane.mark(stream));
-  lane.forget(block);
+  pool.forget(lane, block, stream);
   return merged;
 } catch (const DeviceFailure&) {
   return 0;
@@ -36,27 +36,27 @@ std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, St
 
 }  // namespace
 
-[[gnu::flatten]] void* Pool::allocate(std::size_t bytes, Stream stream) {
+[[gnu::flatten]] void* Pool::allocate(std::size_t bytes, Stream stream, ThreadScope scope) {
   PoolState& pool = *state_;
   if (!pool.device->reachable() || bytes > kLargestSize) [[unlikely]]
-    refuse_at_once(open_state(), bytes);
-  const ThreadScope scope = thread_scope;
+    refuse_at_once(open_state(), bytes, stream);
   stream = pool.first_user(stream);
   Lane& lane = pool.lanes.cached(scope.arena, stream);
   const LaneKey key = key_for(pool, lane, scope.arena, stream);
 
   std::unique_lock lock(lane.mutex);
   const bool is_own = lane.key == key;
-  Address address = is_own ? lane.allocate(bytes, lane.zone_for(bytes), scope.tag) : 0;
+  Address address = is_own ? lane.allocate(bytes, lane.zone_for(bytes), pool.origin_in(scope)) : 0;
   const bool within_allowance = lane.live_bytes <= lane.allowance;
   lock.unlock();
 
   if (address == 0) [[unlikely]] {
-    address = allocate_slow(pool, is_own ? &lane : nullptr, {bytes, stream, key.stream, scope});
+    address = allocate_slow(pool, is_own ? &lane : nullptr,
+                            {bytes, stream, key.stream, scope, pool.origin_in(scope)});
   } else if (!within_allowance) [[unlikely]] {
     pool.peak.share_out(pool.lanes, lane);
   }
-  return reinterpret_cast<void*>(address);
+  return pool.hand_out(address, bytes, stream);
 }
 
 [[gnu::flatten]] void Pool::deallocate(void* pointer, std::size_t bytes, Stream stream) {

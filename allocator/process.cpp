@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "jitalloc/allocator/best_effort.hpp"
+#include "jitalloc/allocator/inspection/endpoint.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
 #include "jitalloc/config/background_thread.hpp"
 #include "jitalloc/locking/waits.hpp"
@@ -87,11 +88,14 @@ void after_fork() {
     ++forks_so_far;
     close_driver_after_fork();
     forget_waits_after_fork();
+    close_endpoint_after_fork();
     service_runs.store(false);
   }
   tag_mutex().unlock();
   for_each_pool([](PoolState& pool) {
+    if (InChild && pool.recorder) pool.recorder->stop_after_fork();
     if (pool.device->info().is_gpu) return;
+    if (InChild) pool.lanes.uncache_all();  // so that its first request starts its own threads
     pool.budget.semaphore().after_fork(InChild);
     LaneSet::unlock_all(pool.lanes.begin());
     pool.books_mutex.unlock();
@@ -106,6 +110,14 @@ void after_fork() {
   if (gettid() == getpid()) {
     thread_local const ExitSentinel sentinel;
   }
+}
+
+// It runs after the static destructors of all who use the library.
+[[gnu::destructor]] void finish_recordings() {
+  const std::lock_guard lock(registry_mutex);
+  for_each_pool([](PoolState& pool) {
+    if (pool.recorder) pool.recorder->flush();
+  });
 }
 
 }  // namespace

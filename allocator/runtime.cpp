@@ -6,6 +6,9 @@
 #include <atomic>
 #include <mutex>
 
+#include "jitalloc/allocator/inspection/dump_files.hpp"
+#include "jitalloc/allocator/inspection/inspect.hpp"
+#include "jitalloc/allocator/inspection/process_witness.hpp"
 #include "jitalloc/allocator/process.hpp"
 #include "jitalloc/config/configuration.hpp"
 #include "jitalloc/config/error.hpp"
@@ -51,12 +54,13 @@ class PerDevice {
 constinit PerDevice<Pool, pinned_for(0)> pools;
 constinit PerDevice<Stager, 0> stagers;
 constinit PerDevice<ObjectStore, 0> stores;  // there is one, for all devices
-constinit std::optional<Settings> chosen_settings;
+constinit Settings* chosen_settings = nullptr;
 constinit std::optional<Hardware> found_hardware;
-constinit bool a_pool_is_open = false;
+constinit ProcessWitness* witness = nullptr;  // from when the first pool opens
 
 const Settings& settings() {
-  if (!chosen_settings) chosen_settings = Configuration::load(process_environment()).settings();
+  if (chosen_settings == nullptr)
+    chosen_settings = new Settings(Configuration::load(process_environment()).settings());
   set_log_level(chosen_settings->log_level);
   return *chosen_settings;
 }
@@ -71,11 +75,12 @@ std::unique_ptr<Pool> open_pool(int device) {
   // The limits are about devices from 0 up, and host memory needs no driver.
   if (device < 0) own.process_limit.reset();
   if (device < 0) own.limit = device == kHostMemory ? Settings().limit : own.pinned_limit;
-  auto opened = std::make_unique<Pool>(
-      device == kHostMemory ? make_host_device(device) : discover().open(device), own);
+  auto hardware = device == kHostMemory ? make_host_device(device) : discover().open(device);
+  if (witness == nullptr) witness = new ProcessWitness(own, take_dump);
+  auto opened = std::make_unique<Pool>(std::move(hardware), own, Upkeep::service_thread, witness);
   log(LogLevel::info, fmt::format("{} is {}, with {}", name_of_device(device),
                                   opened->device().name, format_bytes(opened->device().capacity)));
-  a_pool_is_open = true;
+  witness->attend();
   return opened;
 }
 
@@ -101,10 +106,31 @@ Hardware hardware() {
   return discover();
 }
 
+Dump take_dump() {
+  std::vector<const Pool*> open;
+  const auto add = [&](int ordinal) {
+    const Pool* const found = pools.find(ordinal);
+    // A forked child has its parent's GPU pools in whatever state the fork found them.
+    if (found != nullptr && !(found->device().is_gpu && driver_was_inherited()))
+      open.push_back(found);
+  };
+  for (int device = 0; device < kMostDevices; ++device) add(device);
+  add(kHostMemory);
+  for (int device = 0; device < kMostDevices; ++device) add(pinned_for(device));
+  return inspect(open, stores.find(0));
+}
+
+void save_dump(const std::string& path) try {
+  save_whole(path, to_json(take_dump()));
+} catch (const std::system_error& error) {
+  throw InvalidArgument(error.what());
+}
+
 void configure(const Settings& settings) {
   const std::lock_guard lock(runtime_mutex());
-  if (a_pool_is_open) throw InvalidArgument("settings must be given before the first allocation");
-  chosen_settings = settings;
+  if (witness != nullptr)
+    throw InvalidArgument("settings must be given before the first allocation");
+  delete std::exchange(chosen_settings, new Settings(settings));
   found_hardware.reset();
 }
 

@@ -1,6 +1,7 @@
 // The process's own pools, one for each device. They open on first use and are never closed.
 #pragma once
 
+#include "jitalloc/allocator/inspection/dump.hpp"
 #include "jitalloc/allocator/object_store.hpp"
 #include "jitalloc/allocator/pool.hpp"
 #include "jitalloc/allocator/staging/stager.hpp"
@@ -19,6 +20,11 @@ ObjectStore& objects();
 
 // How many devices there are from 0 up, and what stands behind them.
 Hardware hardware();
+
+// What `jitalloc dump` would be sent now.
+Dump take_dump();
+// Only its owner can read the file. Throws InvalidArgument if it cannot be written.
+void save_dump(const std::string& path);
 
 // Replaces the settings from the file and the environment. Throws once a pool is open.
 void configure(const Settings& settings);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jitalloc/allocator/arena.hpp"
+#include "jitalloc/config/units.hpp"
 
 namespace jitalloc {
 
@@ -38,6 +39,13 @@ struct Statistics {
            std::min(unused_bytes, device_free_bytes.value_or(unused_bytes));
   }
 
+  [[nodiscard]] std::size_t shortfall(std::size_t requested_bytes) const {
+    return less_or_zero(requested_bytes, obtainable_bytes());
+  }
+  [[nodiscard]] std::size_t in_use_bytes() const {
+    return live_bytes + graph_bytes + reserved_bytes;
+  }
+
   int device = 0;
   std::size_t limit_bytes = 0;
   std::size_t physical_bytes = 0;
@@ -54,7 +62,12 @@ struct Statistics {
   std::size_t live_blocks = 0;
   std::size_t peak_live_bytes = 0;
   std::size_t peak_physical_bytes = 0;
+  // Since the pool began.
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t refusals = 0;
   PageCounts pages;
+
   std::vector<ArenaUsage> arenas;  // the largest first
 
   // As of the pool's last look, and empty where they are not set or cannot be measured.

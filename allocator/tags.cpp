@@ -5,27 +5,63 @@
 #include <limits>
 #include <map>
 #include <mutex>
-#include <vector>
 
 #include "jitalloc/config/error.hpp"
 #include "jitalloc/config/text.hpp"
 #include "jitalloc/locking/mutex.hpp"
+#include "jitalloc/locking/stable_table.hpp"
 
 namespace jitalloc {
 namespace {
 
-struct Tags {
-  std::map<std::string, TagId, std::less<>> ids{{"", kUntagged}};
-  std::vector<std::string_view> names{""};
-};
-
 constinit Mutex mutex("tags");
 
-// Never destroyed, because static destructors may still allocate. The caller holds the mutex.
-Tags& tags() {
-  static Tags* const instance = new Tags;
-  return *instance;
-}
+class Names {
+ public:
+  Names(const char* kind, std::uint32_t most, std::initializer_list<const char*> first)
+      : kind_(kind), most_(most) {
+    for (const char* name : first) add(name);
+  }
+
+  std::uint32_t id_of(std::string_view name) {
+    check_name(name);
+    if (name.empty()) return 0;
+    const std::lock_guard lock(mutex);
+    const auto known = ids_.find(name);
+    return known != ids_.end() ? known->second : add(name);
+  }
+
+  [[nodiscard]] const std::string& name_of(std::uint32_t id) const {
+    if (id >= count_) throw InvalidArgument(fmt::format("there is no {} {}", kind_, id));
+    return *names_.find(id);
+  }
+
+ private:
+  std::uint32_t add(std::string_view name) {
+    if (count_ > most_) {
+      throw InvalidArgument(fmt::format("no room for the {} {}: a process may use {} of them",
+                                        kind_, quote(name), most_));
+    }
+    ids_.emplace(names_.obtain(count_) = name, count_);
+    return count_++;
+  }
+
+  const char* kind_;
+  std::uint32_t most_;
+  std::map<std::string_view, std::uint32_t> ids_;
+  StableTable<std::string> names_;
+  std::atomic<std::uint32_t> count_{0};
+};
+
+// Made as the library loads, so that no fork meets them half made, and never destroyed, because
+// static destructors may still allocate.
+struct AllNames {
+  Names tags{"tag", std::numeric_limits<TagId>::max(), {""}};
+  Names libraries{"library",
+                  (1 << kLibraryBits) - 1,
+                  {"application", "tracked objects", "staging", "kernel heaps"}};
+};
+AllNames& all_names = *new AllNames;
 
 }  // namespace
 
@@ -37,24 +73,16 @@ void check_name(std::string_view name) {
   }
 }
 
-TagId tag_named(std::string_view name) {
-  check_name(name);
-  const std::lock_guard lock(mutex);
-  auto& [ids, names] = tags();
-  if (const auto known = ids.find(name); known != ids.end()) return known->second;
-  if (names.size() > std::numeric_limits<TagId>::max()) {
-    throw InvalidArgument(fmt::format("no room for the tag {}: a process may use {} different tags",
-                                      quote(name), std::numeric_limits<TagId>::max()));
-  }
-  if (names.size() == names.capacity()) names.reserve(2 * names.size());
-  const auto added = ids.emplace(name, static_cast<TagId>(names.size())).first;
-  names.push_back(added->first);
-  return added->second;
+TagId tag_named(std::string_view name) { return static_cast<TagId>(all_names.tags.id_of(name)); }
+
+LibraryId library_named(std::string_view name) {
+  return static_cast<LibraryId>(all_names.libraries.id_of(name));
 }
 
-std::string name_of_tag(TagId tag) {
-  const std::lock_guard lock(mutex);
-  return std::string(tags().names.at(tag));
+const std::string& name_of_tag(TagId tag) { return all_names.tags.name_of(tag); }
+
+const std::string& name_of_library(LibraryId library) {
+  return all_names.libraries.name_of(library);
 }
 
 }  // namespace jitalloc

@@ -15,12 +15,22 @@ inline constexpr ArenaId kDefaultArena = 0;
 struct ThreadScope {
   ArenaId arena = kDefaultArena;
   TagId tag = kUntagged;
+  LibraryId library = kApplication;
+  // A refusal is then not the last word, so it is neither explained nor dumped.
+  bool will_retry = false;
 };
 
 // Trivial and in static storage, so it is read without a call and outlives thread-local objects.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadScope thread_scope;
 
-// For the library's own allocations, which must not carry the caller's tag or arena.
+// This thread's, for an allocation that a library makes on its behalf.
+inline ThreadScope scope_for(LibraryId library) noexcept {
+  ThreadScope scope = thread_scope;
+  scope.library = library;
+  return scope;
+}
+
+// For jitalloc's own allocations.
 class ThreadScopeChange {
  public:
   explicit ThreadScopeChange(ThreadScope scope) noexcept

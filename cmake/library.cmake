@@ -15,7 +15,9 @@ target_compile_features(jitalloc PUBLIC cxx_std_20)
 target_include_directories(jitalloc PUBLIC $<BUILD_INTERFACE:${include_root}>
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(jitalloc PRIVATE Boost::thread Boost::chrono fmt::fmt hwy::hwy spdlog::spdlog
-                                       tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+                                       nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+                                       Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(jitalloc PRIVATE JITALLOC_VERSION="${PROJECT_VERSION}")
 target_compile_options(jitalloc PRIVATE -fno-semantic-interposition -fno-plt)
 # It is never unloaded, because its thread and its fork and exit handlers stay behind.
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)

@@ -15,6 +15,7 @@ namespace {
 constexpr auto words(Backend /*kind*/) {
   return std::to_array<std::string_view>({"auto", "cuda", "host"});
 }
+constexpr auto words(Switch /*kind*/) { return std::to_array<std::string_view>({"off", "on"}); }
 constexpr auto words(LogLevel /*kind*/) {
   return std::to_array<std::string_view>({"debug", "info", "warning", "error", "off"});
 }
@@ -36,6 +37,16 @@ void read(Choice& value, std::string_view text) {
   value = static_cast<Choice>(word - accepted.begin());
 }
 
+void read(std::optional<std::string>& path, std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  if (word == "off") return path.reset();
+  if (word.empty() || word == "on" || word == "1" || word == "0" || word == "true" ||
+      word == "false" || text.find('\0') != std::string_view::npos) {
+    throw InvalidArgument(fmt::format("{} is not a path, or off", quote(text)));
+  }
+  path = word == "auto" ? "" : trim(text);
+}
+
 template <class Value>
 void read(std::optional<Value>& value, std::string_view text) try {
   value.reset();
@@ -44,6 +55,7 @@ void read(std::optional<Value>& value, std::string_view text) try {
   throw InvalidArgument(fmt::format("{}, or off", error.what()));
 }
 
+std::string show(const std::string& path) { return path.empty() ? "auto" : path; }
 std::string show(const Size& value) { return value.to_string(); }
 std::string show(std::chrono::milliseconds value) { return format_duration(value); }
 
@@ -74,6 +86,9 @@ std::vector<SettingField> setting_fields() {
       field<&Settings::room>("room"),
       field<&Settings::idle_after>("idle_after"),
       field<&Settings::idle_floor>("idle_floor"),
+      field<&Settings::record>("record"),
+      field<&Settings::dump_folder>("dump_folder"),
+      field<&Settings::inspection>("inspection"),
       field<&Settings::log_level>("log_level"),
   };
 }

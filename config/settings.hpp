@@ -14,6 +14,8 @@ namespace jitalloc {
 
 enum class Backend { automatic, cuda, host };
 
+enum class Switch { off, on };
+
 struct Settings {
   Backend backend = Backend::automatic;
   // The pool's pages on each device from 0 up.
@@ -27,6 +29,12 @@ struct Settings {
   // Pages unused for this long go back to the driver, until `idle_floor` bytes remain.
   std::optional<std::chrono::milliseconds> idle_after = std::chrono::seconds(10);
   Size idle_floor = 32 * MiB;
+  // Where every event is written, in RMM's log format.
+  std::optional<std::string> record;
+  // Where a refusal saves its dump. Empty for a folder of the user's own among the temporary files.
+  std::optional<std::string> dump_folder = "";
+  // Whether `jitalloc dump` and the like can reach this process.
+  Switch inspection = Switch::on;
   LogLevel log_level = LogLevel::warning;
 };
 

@@ -1,6 +1,6 @@
 #include "jitalloc/config/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -28,13 +28,23 @@ std::string to_lower(std::string_view text) {
 }
 
 std::string quote(std::string_view text) {
-  constexpr std::size_t kLongest = 200;
-  std::string quoted = "\"";
-  for (const char letter : text.substr(0, kLongest)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    quoted += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+  constexpr std::size_t kLongest = 255;
+  return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  // Quotes and backslashes are harmless, so they stay as they are.
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find_first_of("\"\\"), text.size());
+    const std::string quoted = fmt::format("{:?}", text.substr(0, end));
+    shown.append(quoted, 1, quoted.size() - 2).append(text.substr(end, 1));
   }
-  return quoted + (text.size() > kLongest ? "...\"" : "\"");
+  return shown;
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

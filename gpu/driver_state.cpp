@@ -29,6 +29,8 @@ void close_driver_after_fork() noexcept {
   driver_state.compare_exchange_strong(open, DriverState::forked);
 }
 
-void close_driver_for_exit() noexcept { driver_state.store(DriverState::exiting); }
+void close_driver_for_exit() noexcept {
+  if (!driver_was_inherited()) driver_state.store(DriverState::exiting);
+}
 
 }  // namespace jitalloc

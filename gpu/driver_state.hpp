@@ -13,6 +13,8 @@ inline bool driver_is_closed() noexcept {
   return driver_state.load(std::memory_order_relaxed) > DriverState::open;
 }
 
+inline bool driver_was_inherited() noexcept { return driver_state.load() == DriverState::forked; }
+
 // Both throw Unavailable, with the reason, once the driver is closed.
 void require_driver();
 void mark_driver_used();

@@ -179,6 +179,34 @@ bool LockHierarchy::another_holder_exists() { return state_->global.has_another_
 
 bool LockHierarchy::another_holder_runs() { return state_->global.has_another_reader(false); }
 
+std::vector<LockUse> LockHierarchy::uses(Deadline deadline, std::size_t most) const {
+  std::vector<LockUse> uses;
+  const auto add_claims = [&](Lockable& lockable) {
+    const std::unique_lock lock(lockable.mutex, deadline);
+    for (const LockClaim* claim = &lockable.first; lock && claim != nullptr;
+         claim = claim->next.get()) {
+      if (claim->is(LockClaim::State::vacant) || uses.size() == most) continue;
+      uses.push_back(
+          {claim->request.to_string(), claim->owner->id, claim->is(LockClaim::State::waiting)});
+    }
+  };
+  add_claims(state_->externals);
+  for (std::uint32_t index = 0; Lockable* const object = state_->objects.find(index); ++index)
+    add_claims(*object);
+  const ThreadId writer = state_->global.writer();
+  const std::vector<ThreadId> readers = state_->global.readers();
+  for (const ThreadId reader : readers) {
+    if (reader != writer && std::ranges::find(uses, reader, &LockUse::thread) == uses.end())
+      uses.push_back({LockRequest::global(LockMode::read).to_string(), reader});
+  }
+  if (writer != kNoThread) {
+    const bool waits =
+        std::ranges::any_of(readers, [&](ThreadId reader) { return reader != writer; });
+    uses.push_back({LockRequest::global(LockMode::write).to_string(), writer, waits});
+  }
+  return uses;
+}
+
 void LockHierarchy::validate() const {
   const std::lock_guard roster(state_->roster);
   for (std::uint32_t index = 0; index <= state_->indices; ++index) {

@@ -6,9 +6,11 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "jitalloc/buffers/shape.hpp"
 #include "jitalloc/locking/scheduler.hpp"
+#include "jitalloc/locking/thread_id.hpp"
 
 namespace jitalloc {
 
@@ -43,6 +45,13 @@ struct LockRequest {
   // The caller will wait for no other lock while it holds this one. Waiting for it then cannot
   // deadlock, and like a shape lock it may be asked for out of order.
   bool is_brief = false;
+};
+
+// A thread that holds a lock, or waits for one.
+struct LockUse {
+  std::string lock;
+  ThreadId thread = kNoThread;
+  bool waits = false;
 };
 
 struct LockClaim;
@@ -102,6 +111,10 @@ class LockHierarchy {
   void note_waiting(bool waits);
   [[nodiscard]] bool another_holder_exists();
   [[nodiscard]] bool another_holder_runs();
+
+  // Without the global reads that other locks imply. It skips an object whose records are still
+  // busy at the deadline, and stops after `most`.
+  [[nodiscard]] std::vector<LockUse> uses(Deadline deadline, std::size_t most) const;
 
   // Throws Corruption if two locks that conflict are held.
   void validate() const;

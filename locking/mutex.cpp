@@ -20,17 +20,19 @@ void relax() {
 
 }  // namespace
 
-void Mutex::lock_slow() noexcept {
+bool Mutex::lock_slow(Deadline deadline) noexcept {
   for (int spin = 0; spin < kSpins; ++spin) {
-    if (holder() == kNoThread && try_lock()) return;
+    if (holder() == kNoThread && try_lock()) return true;
     relax();
   }
   const WaitNotice notice(name_);
   // The mark stays after this thread wins, so that its unlock wakes the next sleeper.
   for (contended_.store(1); !try_lock(); contended_.store(1)) {
+    if (deadline != kNever && time_now() >= deadline) return false;
     notice.behind(holder());
-    sleep_on(contended_, 1, kNever, kLongestSleep);
+    sleep_on(contended_, 1, deadline, kLongestSleep);
   }
+  return true;
 }
 
 void Mutex::wake_one() noexcept {

@@ -11,7 +11,7 @@ namespace jitalloc {
 
 inline constexpr std::size_t kCacheLine = 64;
 
-// Meets the Lockable concept. It is not re-entrant.
+// Meets the TimedLockable concept. It is not re-entrant.
 class Mutex {
  public:
   explicit constexpr Mutex(const char* name) noexcept : name_(name) {}
@@ -19,8 +19,10 @@ class Mutex {
   void lock() noexcept {
     interleave();
     if (!try_lock()) [[unlikely]]
-      lock_slow();
+      lock_slow(kNever);
   }
+
+  bool try_lock_until(Deadline deadline) noexcept { return try_lock() || lock_slow(deadline); }
 
   bool try_lock() noexcept {
     ThreadId nobody = kNoThread;
@@ -40,7 +42,7 @@ class Mutex {
   [[nodiscard]] ThreadId holder() const noexcept { return holder_.load(std::memory_order_relaxed); }
 
  private:
-  [[gnu::noinline]] void lock_slow() noexcept;
+  [[gnu::noinline]] bool lock_slow(Deadline deadline) noexcept;
   [[gnu::noinline]] void wake_one() noexcept;
 
   std::atomic<ThreadId> holder_{kNoThread};

@@ -17,6 +17,8 @@ struct Semaphore::Waiter : boost::intrusive::list_base_hook<> {
   [[nodiscard]] bool overdue() const { return overtakes >= kMostOvertakes; }
 
   std::size_t units;
+  ThreadId thread = this_thread();
+  Deadline since = time_now();
   int overtakes = 0;
   Outcome outcome = Outcome::waiting;
   Signal signal{"budget"};
@@ -67,6 +69,14 @@ std::size_t Semaphore::available() const noexcept {
 std::size_t Semaphore::held() const {
   const std::lock_guard lock(queue_->mutex);
   return static_cast<std::size_t>(static_cast<std::int64_t>(capacity()) - (state_.load() >> 1));
+}
+
+std::vector<Semaphore::Waiting> Semaphore::waiters() const {
+  const std::lock_guard lock(queue_->mutex);
+  std::vector<Waiting> all;
+  for (const Waiter& waiter : queue_->waiters)
+    all.push_back({waiter.thread, waiter.units, waiter.since});
+  return all;
 }
 
 bool Semaphore::try_acquire_slow(std::size_t units) {

@@ -9,8 +9,10 @@
 #include <optional>
 #include <stop_token>
 #include <utility>
+#include <vector>
 
 #include "jitalloc/locking/scheduler.hpp"
+#include "jitalloc/locking/thread_id.hpp"
 
 namespace jitalloc {
 
@@ -18,6 +20,12 @@ class Semaphore {
  public:
   class Reservation;
   class Claim;
+
+  struct Waiting {
+    ThreadId thread;
+    std::size_t units;
+    Deadline since;
+  };
 
   // Later requests that fit may pass a waiting one this often. Then they queue behind it.
   static constexpr int kMostOvertakes = 64;
@@ -44,6 +52,9 @@ class Semaphore {
   [[nodiscard]] std::size_t available() const noexcept;
   [[nodiscard]] std::size_t held() const;
   [[nodiscard]] bool has_waiters() const noexcept { return (state_.load() & kQueued) != 0; }
+
+  // In the order of their turns.
+  [[nodiscard]] std::vector<Waiting> waiters() const;
 
   // To be called around fork(). The child has none of the waiting threads.
   void before_fork() noexcept;

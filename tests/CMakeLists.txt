@@ -19,10 +19,12 @@ endfunction()
 add_executable(host-tests
   adapters/c_api_test.cpp
   allocator/block_table_test.cpp
+  allocator/dump_test.cpp
   allocator/plan_test.cpp
   allocator/pool_test.cpp
   allocator/range_set_test.cpp
   allocator/reservation_test.cpp
+  allocator/verdict_test.cpp
   buffers/copy_test.cpp
   buffers/loop_test.cpp
   buffers/noncopyable_buffer_test.cpp
@@ -45,6 +47,20 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 
+# tools/setup makes this environment, with what tests/requirements.txt lists.
+set(JITALLOC_TEST_PYTHON ${PROJECT_SOURCE_DIR}/build/python/bin/python CACHE FILEPATH "Runs pytest")
+function(add_python_test label name)
+  add_labelled_test(${label} ${name} ${CMAKE_COMMAND} -E env BUILD=${PROJECT_BINARY_DIR}
+                    ${JITALLOC_TEST_PYTHON} -m pytest -q --tb=short -p no:cacheprovider ${ARGN})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+add_executable(target-program inspection/target_program.cpp)
+target_link_libraries(target-program PRIVATE jitalloc Threads::Threads)
+add_python_test(inspection inspection inspection)
+# A child has none of its parent's other threads, so what they held looks leaked.
+set_tests_properties(inspection PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
 add_subdirectory(device_heap)
 add_subdirectory(fuzz)
 
@@ -61,6 +77,7 @@ add_executable(gpu-tests
   objects/spill_test.cpp
   scenarios/bug_classes_test.cpp
   scenarios/capture_test.cpp
+  scenarios/diagnosis_test.cpp
   scenarios/fragmentation_test.cpp
   scenarios/neighbours_test.cpp
   scenarios/streams_test.cpp

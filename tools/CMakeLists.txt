@@ -13,6 +13,8 @@ else()
 endif()
 
 add_subdirectory(trace)
+add_subdirectory(replay)
+add_subdirectory(inspector)
 add_subdirectory(cli)
 if(JITALLOC_HAS_CUDA)
   add_subdirectory(simulator)

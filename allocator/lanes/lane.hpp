@@ -48,13 +48,15 @@ struct Lane {
   }
 
   // 0 when no range of the zone is long enough.
-  Address allocate(std::size_t bytes, Zone zone, TagId tag) {
+  Address allocate(std::size_t bytes, Zone zone, Origin origin) {
     note_use();
     blocks.make_room();
     const Address address = free[zone].take_lowest(padded(bytes));
     if (address != 0) [[likely]] {
-      blocks.insert({address, bytes, 0, tag});
+      blocks.insert(Block::at(address, bytes, origin));
       live_bytes += bytes;
+      allocated_bytes += bytes;
+      ++allocations;
     }
     return address;
   }
@@ -65,7 +67,7 @@ struct Lane {
   }
 
   // The stamp for a range that is freed on this lane's stream now.
-  Stamp mark(Stream stream) { return lazy ? timeline.mark_later() : timeline.mark(stream); }
+  Stamp mark(Stream own) { return lazy ? timeline.mark_later() : timeline.mark(own); }
 
   // For a range that a block has just left. Returns the length it merged into.
   std::size_t put_freed(Range range, Stamp stamp) {
@@ -131,11 +133,16 @@ struct Lane {
   unsigned idle_ticks = 0;
   std::size_t live_bytes = 0;
   std::size_t allowance = 0;  // see LivePeak
+  // These two run on when the lane is recycled.
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t allocations = 0;
   const Geometry geometry;
   BlockTable blocks;
   std::array<RangeSet, kZones.size()> free;
   Timeline timeline;
   std::optional<Stream> promised;
+  std::optional<Stream>
+      stream;  // only to be shown, since it may be dead. Under the books lock too.
   std::optional<std::size_t> region;  // where it grows; guarded by the pages lock instead
   CapturePoint last_free;             // in a capture lane
   Activity activity;

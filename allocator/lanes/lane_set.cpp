@@ -17,6 +17,10 @@ void assign(Lane& lane, LaneKey key, LaneKind kind) noexcept {
 
 LaneSet::LaneSet(Device& device, const Geometry& geometry)
     : device_(device), geometry_(geometry), settled_(&settled(kDefaultArena)) {
+  uncache_all();
+}
+
+void LaneSet::uncache_all() noexcept {
   for (auto& slot : cache_) slot.store(settled_, std::memory_order_relaxed);
 }
 
@@ -36,13 +40,14 @@ Lane* LaneSet::find(LaneKey key) const {
   return known == by_key_.end() ? nullptr : known->second;
 }
 
-Lane& LaneSet::obtain(LaneKey key, LaneKind kind) {
+Lane& LaneSet::obtain(LaneKey key, LaneKind kind, std::optional<Stream> stream) {
   if (Lane* const known = find(key)) return *known;
   Lane& lane = spare();
   by_key_.emplace(key, &lane);
   spares_.pop_back();
   const std::lock_guard lock(lane.mutex);
   assign(lane, key, kind);
+  lane.stream = stream;
   lane.lazy = kind == LaneKind::unnamed;
   return lane;
 }

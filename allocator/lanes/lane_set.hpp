@@ -41,11 +41,13 @@ class LaneSet {
     cache_[slot_of(arena, stream)].store(settled_, std::memory_order_release);
   }
 
+  void uncache_all() noexcept;
+
   // The default arena's, which is always there.
   [[nodiscard]] Lane& settled() const { return *settled_; }
   Lane& settled(ArenaId arena) { return obtain({arena, kSettledLane}, LaneKind::settled); }
   Lane& unnamed(ArenaId arena) { return obtain({arena, kUnnamedLane}, LaneKind::unnamed); }
-  Lane& obtain(LaneKey key, LaneKind kind);
+  Lane& obtain(LaneKey key, LaneKind kind, std::optional<Stream> stream = {});
   [[nodiscard]] Lane* find(LaneKey key) const;
   StreamId invent_id() noexcept { return next_invented_id_++; }
 

@@ -12,6 +12,7 @@ void LivePeak::share_out(const LaneSet& lanes, Lane& needy) noexcept {
   const AllLanesLock all(lanes);
   const std::size_t live = live_bytes(all);
   bytes_.store(std::max(bytes(), live), std::memory_order_relaxed);
+  history_.note_peak(all, live);
   std::size_t unused = bytes() - live;
   for (Lane& lane : all) {
     // Another thread's lane keeps half, or the two threads would stop each other in turn.

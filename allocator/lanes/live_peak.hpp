@@ -5,12 +5,14 @@
 // peak is either raised or shared out anew.
 #pragma once
 
-#include "jitalloc/allocator/lanes/lane_set.hpp"
+#include "jitalloc/allocator/lanes/history.hpp"
 
 namespace jitalloc {
 
 class LivePeak {
  public:
+  explicit LivePeak(History& history) : history_(history) {}
+
   // Called, with no lane locked, before the allocation that exceeded the allowance returns.
   [[gnu::noinline]] void share_out(const LaneSet& lanes, Lane& needy) noexcept;
   // The same, for a caller that does not know whether the allowance was exceeded.
@@ -29,6 +31,7 @@ class LivePeak {
   }
 
  private:
+  History& history_;
   std::atomic<std::size_t> bytes_{0};
 };
 

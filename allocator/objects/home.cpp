@@ -79,8 +79,7 @@ bool Home::relieve(std::size_t requested_bytes, const Statistics& statistics) no
   }
   std::size_t freed = 0;
   best_effort("spilling", [&] {
-    freed = spill_some(*this, std::max<std::size_t>(
-                                  less_or_zero(requested_bytes, statistics.obtainable_bytes()), 1));
+    freed = spill_some(*this, std::max<std::size_t>(statistics.shortfall(requested_bytes), 1));
   });
   one_at_a_time.unlock();
   run_due_callbacks(store);

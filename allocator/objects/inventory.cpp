@@ -1,4 +1,6 @@
 // What a store says about itself.
+#include "jitalloc/allocator/objects/inventory.hpp"
+
 #include "jitalloc/allocator/objects/store_state.hpp"
 #include "jitalloc/allocator/ranges/range.hpp"
 #include "jitalloc/config/error.hpp"
@@ -31,6 +33,56 @@ void validate_home(Home& home) {
   ensure(bytes == home.resident_bytes, "a home knows its bytes");
 }
 
+// Numbers the shapes. Neighbouring objects mostly share one, which is then spelt only once.
+class ShapeNumbers {
+ public:
+  std::uint32_t operator()(const Shape& shape) {
+    if (names.empty() || shape != last_) {
+      last_ = shape;
+      const auto [entry, is_new] = numbers_.try_emplace(shape.to_string(), names.size());
+      if (is_new) names.push_back(entry->first);
+      last_number_ = entry->second;
+    }
+    return last_number_;
+  }
+
+  std::vector<std::string> names;
+
+ private:
+  std::unordered_map<std::string, std::uint32_t> numbers_;
+  Shape last_;
+  std::uint32_t last_number_ = 0;
+};
+
+ObjectStatistics count_objects(const StoreState& store, Deadline deadline, KnownShapes* shapes) {
+  ObjectStatistics total{.uploaded_bytes = store.uploaded_bytes,
+                         .downloaded_bytes = store.downloaded_bytes,
+                         .spills = store.spills};
+  ShapeNumbers number_of;
+  std::map<std::pair<std::uint32_t, Placement>, ObjectGroup> groups;
+  store.for_each_slot([&](TrackedObject& object) {
+    const std::unique_lock lock(object.mutex, deadline);
+    if (!lock || object.id == ObjectId{}) return;
+    const std::size_t bytes = object.whole().size();
+    const std::uint32_t shape = number_of(object.shape);
+    for (const auto& [copy, own_bytes] : {std::pair(&object.host, &total.host_bytes),
+                                          std::pair(&object.device, &total.device_bytes)}) {
+      if (copy->data == nullptr) continue;
+      (copy->is_external ? total.external_bytes : *own_bytes) += bytes;
+      if (shapes != nullptr) shapes->at.emplace(reinterpret_cast<Address>(copy->data), shape);
+    }
+    ObjectGroup& group = groups[{shape, object.placement()}];
+    ++total.objects;
+    ++group.objects;
+    group.bytes += bytes;
+  });
+  for (const auto& [key, group] : groups)
+    total.groups.push_back({number_of.names[key.first], key.second, group.objects, group.bytes});
+  std::ranges::stable_sort(total.groups, std::greater{}, &ObjectGroup::bytes);
+  if (shapes != nullptr) shapes->names = std::move(number_of.names);
+  return total;
+}
+
 }  // namespace
 
 Placement TrackedObject::placement() const {
@@ -40,28 +92,16 @@ Placement TrackedObject::placement() const {
 }
 
 ObjectStatistics ObjectStore::statistics() const {
-  const StoreState& store = open_state();
-  ObjectStatistics total{.uploaded_bytes = store.uploaded_bytes,
-                         .downloaded_bytes = store.downloaded_bytes,
-                         .spills = store.spills};
-  std::map<std::pair<std::string, Placement>, ObjectGroup> groups;
-  store.for_each_slot([&](TrackedObject& object) {
-    const std::lock_guard lock(object.mutex);
-    if (object.id == ObjectId{}) return;
-    const std::size_t bytes = object.whole().size();
-    ++total.objects;
-    if (object.host.data != nullptr)
-      (object.host.is_external ? total.external_bytes : total.host_bytes) += bytes;
-    if (object.device.data != nullptr)
-      (object.device.is_external ? total.external_bytes : total.device_bytes) += bytes;
-    ObjectGroup& group = groups[{object.shape.to_string(), object.placement()}];
-    ++group.objects;
-    group.bytes += bytes;
-  });
-  for (const auto& [key, group] : groups)
-    total.groups.push_back({key.first, key.second, group.objects, group.bytes});
-  std::ranges::stable_sort(total.groups, std::greater{}, &ObjectGroup::bytes);
-  return total;
+  return count_objects(open_state(), kNever, nullptr);
+}
+
+Inventory ObjectStore::inventory(Deadline deadline) const {
+  constexpr std::size_t kMostLockUses = 1000;
+  Inventory all;
+  if (!state_->is_usable()) return all;
+  all.locks = state_->locks.uses(deadline, kMostLockUses);
+  all.statistics = count_objects(*state_, deadline, &all.shapes);
+  return all;
 }
 
 void ObjectStore::validate() const {

@@ -53,7 +53,8 @@ bool give_memory(TrackedObject& object, const Venue& venue) {
   const auto is_here = [&] { return home == nullptr || object.home == home; };
   if (const std::lock_guard lock(object.mutex); is_settled()) return is_here();
 
-  const ThreadScopeChange scope({.tag = object.tag});
+  const ThreadScopeChange scope(
+      {.tag = object.tag, .library = kObjectLibrary, .will_retry = venue.home != nullptr});
   Allocation block(home != nullptr ? home->pool : object.store->host, object.whole().size(),
                    venue.stream);
   std::unique_lock<Mutex> roster;

@@ -46,7 +46,7 @@ void Shortage::consider(const OutOfMemory& refusal, bool another_ran) {
   const bool could_fit = refusal.requested_bytes() <= pool.obtainable_bytes() + pool.trapped_bytes +
                                                           held.idle_bytes + held.busy_bytes;
   if (!could_fit || held.busy_bytes == 0 || !store_.locks.another_holder_exists()) {
-    if (!could_fit || ++hopeless_looks_ == kLooksToBeSure) throw;
+    if (!could_fit || ++hopeless_looks_ == kLooksToBeSure) throw home_->pool.explain(refusal);
     return;
   }
   hopeless_looks_ = 0;

@@ -32,9 +32,10 @@ void Budget::measure_outside(std::size_t physical_bytes) {
 
 Supply Budget::measure(std::size_t physical_bytes) {
   if (process_limit_) measure_outside(physical_bytes);
-  device_free_ = device_.free_bytes();
+  const std::optional<std::size_t> measured = device_.free_bytes();
+  if (measured) within_reach_ = physical_bytes + *measured;
   const std::size_t granule = device_.info().granule;
-  const std::size_t free = device_free_.value_or(kLargestSize);
+  const std::size_t free = measured.value_or(kLargestSize);
   const std::size_t unspent = semaphore_.available() + prepaid_.units();
   return {
       .ceiling = std::min(limit(), physical_bytes + free),

@@ -45,7 +45,11 @@ class Budget {
   [[nodiscard]] std::optional<std::size_t> process_limit() const { return process_limit_; }
   // What the process holds outside the pool, as last measured for the whole-process cap.
   [[nodiscard]] std::optional<std::size_t> outside() const { return outside_; }
-  [[nodiscard]] std::optional<std::size_t> device_free() const { return device_free_; }
+  // As last measured, less what the pool has taken since.
+  [[nodiscard]] std::optional<std::size_t> device_free(std::size_t physical_bytes) const {
+    return within_reach_ ? std::optional(less_or_zero(*within_reach_, physical_bytes))
+                         : std::nullopt;
+  }
   Semaphore& semaphore() { return semaphore_; }
 
  private:
@@ -56,7 +60,7 @@ class Budget {
   std::size_t room_;
   std::optional<std::size_t> process_limit_;
   std::optional<std::size_t> outside_;
-  std::optional<std::size_t> device_free_;
+  std::optional<std::size_t> within_reach_;  // the pool's pages and the device's free memory
   bool warned_ = false;
   Semaphore semaphore_{0};
   Semaphore::Reservation prepaid_;

@@ -15,8 +15,10 @@ namespace jitalloc {
 
 class PageMap {
  public:
-  PageMap(Device& device, AddressSpace& addresses, Budget& budget)
-      : device_(device), addresses_(addresses), budget_(budget) {}
+  // It keeps `physical_bytes` up to date, for readers who have no lock.
+  PageMap(Device& device, AddressSpace& addresses, Budget& budget,
+          std::atomic<std::size_t>& physical_bytes)
+      : device_(device), addresses_(addresses), budget_(budget), physical_bytes_(physical_bytes) {}
   PageMap(const PageMap&) = delete;
   PageMap& operator=(const PageMap&) = delete;
   // No work may be queued on any page.
@@ -80,7 +82,7 @@ class PageMap {
   Budget& budget_;
   Mappings mapped_;
   std::list<Departure> departures_;
-  std::size_t physical_bytes_ = 0;
+  std::atomic<std::size_t>& physical_bytes_;
   std::size_t usable_bytes_ = 0;
   std::size_t peak_bytes_ = 0;
   PageCounts counts_;

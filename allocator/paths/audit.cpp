@@ -75,6 +75,7 @@ void audit(PoolState& pool) {
   const std::lock_guard books(pool.books_mutex);
   const AllLanesLock lanes(pool.lanes);
   check_lanes(pool, lanes);
+  pool.history.validate();
   check_pieces_tile_pages(pool, list_pieces(pool, lanes));
 }
 

@@ -32,86 +32,91 @@ std::size_t bytes_of_whole_pages(const PageMap& pages, std::vector<Range> ranges
   return bytes;
 }
 
-class Census {
- public:
-  explicit Census(PoolState& pool) : pool_(pool) {
-    const std::lock_guard books(pool.books_mutex);
-    for (const auto& [id, arena] : pool.arenas.all()) arenas_[id] = {arena.name, arena.kind};
-    for (const WithheldRange& entry : pool.withheld.for_streams()) {
-      count_free(pool.arenas.or_heir(entry.arena), entry.range, false);
-    }
-    for (const auto& [graph, entries] : pool.withheld.for_graphs()) {
-      for (const WithheldRange& entry : entries) count_free(graph, entry.range, false);
-    }
-    const AllLanesLock lanes(pool.lanes);
-    for (const Lane& lane : lanes) count(lane);
-    result_.peak_live_bytes = std::max(pool.peak.bytes(), result_.live_bytes);
-  }
-
-  Statistics finish() {
-    const PageMap& pages = pool_.pages;
-    result_.device = pool_.device->info().ordinal;
-    result_.limit_bytes = pool_.budget.limit();
-    result_.physical_bytes = pages.physical_bytes();
-    result_.unused_bytes = less_or_zero(result_.limit_bytes, result_.physical_bytes);
-    result_.peak_physical_bytes = pages.peak_bytes();
-    result_.pages = pages.counts();
-    result_.device_free_bytes = pool_.budget.device_free();
-    result_.process_limit_bytes = pool_.budget.process_limit();
-    result_.outside_bytes = pool_.budget.outside();
-
-    for (auto& [id, arena] : arenas_) {
-      (arena.kind == ArenaKind::graph ? result_.graph_bytes : result_.reserved_bytes) +=
-          arena.held_bytes;
-      result_.arenas.push_back(std::move(arena));
-    }
-    std::ranges::stable_sort(result_.arenas, std::greater{}, &ArenaUsage::held_bytes);
-
-    const std::size_t idle = bytes_of_whole_pages(pages, std::move(free_));
-    result_.cached_bytes = bytes_of_whole_pages(pages, std::move(finished_));
-    result_.awaiting_bytes =
-        idle - result_.cached_bytes + pages.physical_bytes() - pages.usable_bytes();
-    result_.trapped_bytes = pages.usable_bytes() - idle - result_.live_bytes - result_.graph_bytes -
-                            result_.reserved_bytes;
-    return std::move(result_);
-  }
-
- private:
-  void count(const Lane& lane) {
-    result_.live_bytes += lane.live_bytes;
-    result_.live_blocks += lane.blocks.size();
-    if (const auto arena = arenas_.find(lane.key.arena); arena != arenas_.end()) {
-      arena->second.live_bytes += lane.live_bytes;
-    }
-    for (const RangeSet& ranges : lane.free) {
-      ranges.for_each(1, [&](const StampedRange& range) {
-        count_free(lane.key.arena, range, lane.timeline.has_finished(range.stamp));
-      });
-    }
-  }
-
-  void count_free(ArenaId arena, Range range, bool finished) {
-    if (arena != kDefaultArena) {
-      arenas_.at(arena).held_bytes += range.bytes;
-      return;
-    }
-    free_.push_back(range);
-    if (finished) finished_.push_back(range);
-  }
-
-  PoolState& pool_;
-  Statistics result_;
-  std::map<ArenaId, ArenaUsage> arenas_;
-  std::vector<Range> free_;  // in the default arena, as is the next
-  std::vector<Range> finished_;
-};
-
 }  // namespace
+
+void Census::count_books() {
+  for (const auto& [id, arena] : pool_.arenas.all()) arenas_[id] = {arena.name, arena.kind};
+  for (const WithheldRange& entry : pool_.withheld.for_streams()) {
+    count_free(pool_.arenas.or_heir(entry.arena), entry.range, false);
+  }
+  for (const auto& [graph, entries] : pool_.withheld.for_graphs()) {
+    for (const WithheldRange& entry : entries) count_free(graph, entry.range, false);
+  }
+}
+
+void Census::count(const Lane& lane) {
+  result_.live_bytes += lane.live_bytes;
+  result_.live_blocks += lane.blocks.size();
+  result_.allocated_bytes += lane.allocated_bytes;
+  result_.allocations += lane.allocations;
+  if (const auto arena = arenas_.find(lane.key.arena); arena != arenas_.end()) {
+    arena->second.live_bytes += lane.live_bytes;
+  }
+  for (const RangeSet& ranges : lane.free) {
+    ranges.for_each(1, [&](const StampedRange& range) {
+      count_free(lane.key.arena, range, lane.timeline.has_finished(range.stamp));
+    });
+  }
+}
+
+void Census::count_free(ArenaId arena, Range range, bool finished) {
+  if (arena == kDefaultArena) {
+    free_.push_back(range);
+    if (finished || !pool_.device->info().is_gpu) finished_.push_back(range);
+  } else if (const auto known = arenas_.find(arena); known != arenas_.end()) {
+    known->second.held_bytes += range.bytes;
+  }
+}
+
+void Census::add_totals() {
+  for (auto& [id, arena] : arenas_) {
+    (arena.kind == ArenaKind::graph ? result_.graph_bytes : result_.reserved_bytes) +=
+        arena.held_bytes;
+    result_.arenas.push_back(std::move(arena));
+  }
+  std::ranges::stable_sort(result_.arenas, std::greater{}, &ArenaUsage::held_bytes);
+  result_.device = pool_.device->info().ordinal;
+  result_.limit_bytes = pool_.budget.limit();
+  result_.physical_bytes = std::max(pool_.physical_bytes.load(), result_.in_use_bytes());
+  result_.unused_bytes = less_or_zero(result_.limit_bytes, result_.physical_bytes);
+  result_.peak_live_bytes = std::max(pool_.peak.bytes(), result_.live_bytes);
+  result_.refusals = pool_.refusals;
+}
+
+Statistics Census::finish() {
+  add_totals();
+  const PageMap& pages = pool_.pages;
+  result_.peak_physical_bytes = pages.peak_bytes();
+  result_.pages = pages.counts();
+  result_.device_free_bytes = pool_.budget.device_free(result_.physical_bytes);
+  result_.process_limit_bytes = pool_.budget.process_limit();
+  result_.outside_bytes = pool_.budget.outside();
+
+  const std::size_t idle = bytes_of_whole_pages(pages, std::move(free_));
+  result_.cached_bytes = bytes_of_whole_pages(pages, std::move(finished_));
+  result_.awaiting_bytes =
+      idle - result_.cached_bytes + pages.physical_bytes() - pages.usable_bytes();
+  result_.trapped_bytes = pages.usable_bytes() - idle - result_.in_use_bytes();
+  return std::move(result_);
+}
+
+Statistics Census::finish_in_part() {
+  add_totals();
+  result_.peak_physical_bytes = result_.physical_bytes;
+  result_.awaiting_bytes = result_.physical_bytes - result_.in_use_bytes();
+  return std::move(result_);
+}
 
 Statistics take_census(PoolState& pool) {
   const std::lock_guard pages(pool.pages_mutex);
   refresh(pool);
-  return Census(pool).finish();
+  Census census(pool);
+  {
+    const std::lock_guard books(pool.books_mutex);
+    census.count_books();
+    for (const Lane& lane : AllLanesLock(pool.lanes)) census.count(lane);
+  }
+  return census.finish();
 }
 
 std::vector<TagUsage> count_tags(PoolState& pool) {

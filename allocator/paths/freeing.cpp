@@ -39,9 +39,10 @@ bool is_capturing(Device& device, Stream stream) try {
 // One free. It finds out what the range must wait for, and only then changes anything.
 class Free {
  public:
-  Free(PoolState& pool, const LiveBlock& block)
+  Free(PoolState& pool, const LiveBlock& block, Stream named)
       : pool_(pool),
         block_(block),
+        named_(named),
         entry_{{.range = block.record.range(), .arena = block.home->key.arena}},
         freed_(entry_.front()) {}
 
@@ -65,7 +66,7 @@ class Free {
   std::size_t on_ordinary(Stream stream, StreamId id) {
     Lane& lane = freed_.arena == kDefaultArena
                      ? route(pool_, kDefaultArena, stream, id)
-                     : pool_.lanes.obtain({freed_.arena, id}, LaneKind::stream);
+                     : pool_.lanes.obtain({freed_.arena, id}, LaneKind::stream, stream);
     const LanePairLock lock(lane, *block_.home);
     // Its earlier tenant's work may be queued on the stream that it was allocated for.
     if (Fence tenant = &lane != block_.home ? block_.home->newest_fence() : nullptr) {
@@ -122,8 +123,8 @@ class Free {
   }
 
   void forget(Block* record) noexcept {
-    if (record->has_declared_uses) pool_.uses.erase(record->address);
-    block_.home->forget(record);
+    if (record->has_declared_uses) pool_.uses.erase(record->address());
+    pool_.forget(*block_.home, record, named_);
   }
 
   void warn_once(const DeviceFailure& failure) {
@@ -135,6 +136,7 @@ class Free {
 
   PoolState& pool_;
   const LiveBlock& block_;
+  Stream named_;
   Withheld::List entry_;
   WithheldRange& freed_;
 };
@@ -151,11 +153,11 @@ std::size_t free_slow(PoolState& pool, Address address, std::size_t bytes, Strea
   // Giving up on the stream at the first failure could lose sight of a graph that uses the block.
   for (bool is_retry = false;; is_retry = true) {
     try {
-      return Free(pool, block).on(stream);
+      return Free(pool, block, stream).on(stream);
     } catch (const DeviceFailure& failure) {
       if (!is_retry) continue;
       if (is_capturing(*pool.device, stream)) throw;
-      return Free(pool, block).without_stream(failure);
+      return Free(pool, block, stream).without_stream(failure);
     }
   }
 }

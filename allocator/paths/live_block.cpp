@@ -28,15 +28,15 @@ std::string diagnose(PoolState& pool, Address address) {
   }
   if (!around) return "it is already free, or was never allocated";
   return fmt::format("it points {} bytes into the {}-byte block at {:#x}",
-                     address - around->address, std::size_t{around->bytes}, around->address);
+                     address - around->address(), std::size_t{around->bytes}, around->address());
 }
 
 }  // namespace
 
 Block* LiveBlock::find_again() const {
-  Block* const block = home->blocks.find(record.address);
+  Block* const block = home->blocks.find(record.address());
   if (block == nullptr || block->bytes != record.bytes) {
-    throw InvalidArgument(fmt::format("another thread has just freed {:#x}", record.address));
+    throw InvalidArgument(fmt::format("another thread has just freed {:#x}", record.address()));
   }
   return block;
 }

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "jitalloc/allocator/best_effort.hpp"
-#include "jitalloc/allocator/out_of_memory.hpp"
 #include "jitalloc/allocator/paths/census.hpp"
+#include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
 #include "jitalloc/allocator/paths/supplier.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
@@ -69,7 +69,6 @@ Address climb(PoolState& pool, Lane& lane, const Request& request) {
 
 // Everything short of making the host wait.
 Served try_pages(PoolState& pool, const Request& request, Semaphore::Reservation prepaid = {}) {
-  if (pool.is_serviced) start_service();
   const std::lock_guard pages(pool.pages_mutex);
   tidy(pool);
   if (request.id != kCapturing) fence_unnamed(pool, Urgency::routine);
@@ -90,6 +89,8 @@ Served try_pages(PoolState& pool, const Request& request, Semaphore::Reservation
 Served try_lanes(PoolState& pool, Lane* lane, const Request& request) {
   LaneKey key{request.scope.arena, request.id};
   if (lane == nullptr) {
+    if (pool.is_serviced) start_service();
+    if (pool.witness != nullptr) pool.witness->attend();
     sweep_lanes_if_many(pool);
     const std::lock_guard books(pool.books_mutex);
     lane = &route(pool, request.scope.arena, request.stream, request.id);
@@ -146,15 +147,15 @@ Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Re
     } else if (find_relief(pool, request, statistics)) {
       look = 0;
     } else if (std::exchange(may_refuse, true)) {
-      throw OutOfMemory(request.bytes, Refusal::does_not_fit, std::move(statistics));
+      throw refusal_of(pool, request, Refusal::does_not_fit, std::move(statistics));
     }
   }
 }
 
 }  // namespace
 
-void refuse_at_once(PoolState& pool, std::size_t bytes) {
-  throw OutOfMemory(bytes, Refusal::does_not_fit, take_census(pool));
+void refuse_at_once(PoolState& pool, std::size_t bytes, Stream stream) {
+  throw refusal_of(pool, {bytes, stream}, Refusal::does_not_fit, take_census(pool));
 }
 
 Address allocate_slow(PoolState& pool, Lane* lane, const Request& request) {
@@ -167,7 +168,7 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
   // A free tells nobody, or every hit would pay for it. So those who wait keep looking.
   constexpr auto kLookEvery = std::chrono::milliseconds(1);
   const auto refuse = [&](Refusal why) {
-    return OutOfMemory(request.bytes, why, take_census(pool));
+    return refusal_of(pool, request, why, take_census(pool));
   };
   RangeNode::fill_reserve();
   if (const Served served = try_lanes(pool, nullptr, request); served.address != 0) {

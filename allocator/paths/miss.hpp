@@ -15,7 +15,8 @@ struct Patience {
 
 // These throw OutOfMemory. The caller holds no lock.
 
-[[gnu::noinline]] [[noreturn]] void refuse_at_once(PoolState& pool, std::size_t bytes);
+[[gnu::noinline]] [[noreturn]] void refuse_at_once(PoolState& pool, std::size_t bytes,
+                                                   Stream stream);
 // `lane` is the request's own, if the caller found it. Waits for queued work, but not for frees.
 [[gnu::noinline]] Address allocate_slow(PoolState& pool, Lane* lane, const Request& request);
 // Takes its turn among others who wait, and looks again until the deadline.

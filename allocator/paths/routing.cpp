@@ -36,7 +36,7 @@ Lane& capture_lane(PoolState& pool, ArenaId scope, Stream stream, const CaptureP
   // The stream's next ordinary call must come this way, since that is how a capture is seen to end.
   pool.lanes.uncache(kDefaultArena, stream);
 
-  Lane& lane = pool.lanes.obtain({capture.arena, id}, LaneKind::capture);
+  Lane& lane = pool.lanes.obtain({capture.arena, id}, LaneKind::capture, stream);
   const std::lock_guard lock(lane.mutex);
   if (!lane.last_free.nodes && lane.last_free.capture != point.capture) {
     lane.last_free = {point.capture, std::vector<void*>()};
@@ -52,7 +52,7 @@ Lane& route(PoolState& pool, ArenaId arena, Stream stream, StreamId id) {
   if (id == kUnusable) return pool.lanes.settled(arena);
 
   pool.arenas.note_ordinary_stream(token_of(stream));
-  Lane& lane = pool.lanes.obtain({arena, id}, LaneKind::stream);
+  Lane& lane = pool.lanes.obtain({arena, id}, LaneKind::stream, stream);
   pool.lanes.cache(lane, stream);
   return lane;
 }

@@ -22,7 +22,11 @@ bool age(Lane& lane, unsigned ticks) {
     lane.worker.store(kNoThread, std::memory_order_relaxed);
     lane.blocks.shrink_if_sparse();
   }
-  const bool unused = lane.idle_ticks >= kTicksToRetire;
+  // A dump cannot ask the driver, so it relies on this look.
+  if (lane.has_ranges()) lane.poll();
+  // Retiring a lane loses sight of its blocks' stream, so that waits until lanes are many.
+  const bool is_sweep = ticks == kTicksToRetire;
+  const bool unused = lane.idle_ticks >= kTicksToRetire && (is_sweep || lane.blocks.size() == 0);
   lane.idle_ticks = std::min(lane.idle_ticks + ticks, kTicksToRetire);
   return unused && !lane.promised &&
          (lane.kind == LaneKind::stream || lane.kind == LaneKind::unnamed);
@@ -90,6 +94,7 @@ void sweep_lanes_if_many(PoolState& pool) {
 }
 
 void maintain(PoolState& pool, Deadline now) {
+  pool.history.note_time(AllLanesLock(pool.lanes), now);
   const std::unique_lock pages(pool.pages_mutex, std::try_to_lock);
   if (!pages) return;
   tidy(pool);

@@ -18,7 +18,9 @@ Range reserve_span(Device& device, std::size_t most_bytes) {
   for (std::size_t wanted = std::max(most_bytes * kSpread, kFewestAddresses);
        wanted >= kFewestAddresses; wanted /= 2) {
     const std::size_t bytes = round_up(wanted, unit);
-    if (const auto start = device.reserve_addresses(bytes)) return {*start, bytes};
+    const auto start = device.reserve_addresses(bytes);
+    if (start && (*start + bytes) >> kAddressBits == 0) return {*start, bytes};
+    if (start) device.free_addresses(*start, bytes);
   }
   throw DeviceFailure(fmt::format("cannot reserve even {} of addresses on device {}",
                                   format_bytes(kFewestAddresses), device.info().ordinal));

@@ -42,7 +42,7 @@ void BlockTable::rehash(std::size_t slots) {
   most_blocks_ = most_blocks_in(slots);
   size_ = 0;
   for (const Block& block : old) {
-    if (block.address != 0) insert(block);
+    if (block.place != 0) insert(block);
   }
 }
 
@@ -60,7 +60,7 @@ void BlockTable::shrink_if_sparse() {
 void BlockTable::validate() {
   std::size_t count = 0;
   for_each([&](const Block& block) {
-    ensure(find(block.address) == &block, "each block is found, once");
+    ensure(find(block.address()) == &block, "each block is found, once");
     ++count;
   });
   ensure(count == size_ && size_ <= most_blocks_, "a block table knows its size");

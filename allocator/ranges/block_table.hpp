@@ -8,10 +8,28 @@
 
 namespace jitalloc {
 
-struct Block {
-  [[nodiscard]] Range range() const { return {address, padded(bytes)}; }
+// A stretch of a pool's life; see History.
+using Epoch = std::uint32_t;
+inline constexpr int kEpochBits = 18;
 
-  Address address;           // 0 in an empty slot
+// Who asked for a block, and when.
+struct Origin {
+  TagId tag = kUntagged;
+  LibraryId library = kApplication;
+  Epoch born = 0;
+};
+
+struct Block {
+  static Block at(Address address, std::size_t bytes, Origin origin) {
+    return {address / kAlignment, origin.born, origin.library, bytes, 0, origin.tag};
+  }
+
+  [[nodiscard]] Address address() const { return Address{place} * kAlignment; }
+  [[nodiscard]] Range range() const { return {address(), padded(bytes)}; }
+
+  std::uint64_t place : kAddressBits - 8;  // 0 in an empty slot
+  std::uint64_t born : kEpochBits;
+  std::uint64_t library : kLibraryBits;
   std::uint64_t bytes : 47;  // as requested
   std::uint64_t has_declared_uses : 1;
   std::uint64_t tag : 16;
@@ -28,31 +46,30 @@ class BlockTable {
   }
 
   void insert(Block block) noexcept {
-    std::size_t slot = home_of(block.address);
-    while (slots_[slot].address != 0) slot = (slot + 1) & mask_;
+    std::size_t slot = home_of(block.address());
+    while (slots_[slot].place != 0) slot = (slot + 1) & mask_;
     slots_[slot] = block;
     ++size_;
   }
 
   Block* find(Address address) noexcept {
     for (std::size_t slot = home_of(address);; slot = (slot + 1) & mask_) {
-      if (slots_[slot].address == address) return &slots_[slot];
-      if (slots_[slot].address == 0) return nullptr;
+      if (slots_[slot].address() == address) return &slots_[slot];
+      if (slots_[slot].place == 0) return nullptr;
     }
   }
 
   // Closes the gap at once, so searches never slow down with age.
   void erase(Block* block) noexcept {
     auto gap = static_cast<std::size_t>(block - slots_.data());
-    for (std::size_t slot = (gap + 1) & mask_; slots_[slot].address != 0;
-         slot = (slot + 1) & mask_) {
-      const std::size_t displacement = (slot - home_of(slots_[slot].address)) & mask_;
+    for (std::size_t slot = (gap + 1) & mask_; slots_[slot].place != 0; slot = (slot + 1) & mask_) {
+      const std::size_t displacement = (slot - home_of(slots_[slot].address())) & mask_;
       if (displacement >= ((slot - gap) & mask_)) {
         slots_[gap] = slots_[slot];
         gap = slot;
       }
     }
-    slots_[gap].address = 0;
+    slots_[gap].place = 0;
     if (--size_ < fewest_blocks_) [[unlikely]]
       halve();
   }
@@ -60,7 +77,7 @@ class BlockTable {
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const Block& block : slots_) {
-      if (block.address != 0) visit(block);
+      if (block.place != 0) visit(block);
     }
   }
 

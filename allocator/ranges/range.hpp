@@ -10,6 +10,8 @@
 namespace jitalloc {
 
 inline constexpr std::size_t kAlignment = 256;
+// Linux gives out no higher address unless it is asked for one.
+inline constexpr int kAddressBits = 49;
 
 // Even an empty block has a range, so that its address is its own.
 constexpr std::size_t padded(std::size_t bytes) {

@@ -58,6 +58,7 @@ void Stager::upload(std::span<std::byte> on_device, const ConstView& from, Strea
   if (!device_.info().is_gpu || dense.shape().element_count() == 0)
     return strided_copy(dense, from, executor_);
   const StreamId id = identify(stream);
+  const ThreadScopeChange scope(scope_for(kStagingLibrary));
   std::byte* next = on_device.data();
   for_each_chunk(from.shape(), chunk_bytes(), [&](const Shape& piece) {
     throttle_->admit(piece.dense_bytes(), stream, id);
@@ -74,6 +75,7 @@ void Stager::download(const View& to, std::span<const std::byte> on_device, Stre
     return strided_copy(to, dense, executor_);
   check_writable(to);
   std::ignore = identify(stream);
+  const ThreadScopeChange scope(scope_for(kStagingLibrary));
   std::deque<Arrival> in_flight;
   const auto unpack_oldest = [&] {
     const Arrival& oldest = in_flight.front();

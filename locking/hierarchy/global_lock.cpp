@@ -49,6 +49,14 @@ bool GlobalLock::has_another_reader(bool counts_waiters) const {
   return false;
 }
 
+std::vector<ThreadId> GlobalLock::readers() const {
+  std::vector<ThreadId> threads;
+  for (const ThreadLocks* record = records_; record != nullptr; record = record->next) {
+    if (record->reads != 0) threads.push_back(record->id);
+  }
+  return threads;
+}
+
 bool GlobalLock::lock_read_slow(ThreadLocks& thread, Deadline deadline) noexcept {
   const WaitNotice notice("the global lock");
   do {

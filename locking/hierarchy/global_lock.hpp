@@ -35,6 +35,8 @@ class GlobalLock {
     return last_used.serial == serial_ ? *last_used.record : own_record_slow();
   }
   [[nodiscard]] bool has_another_reader(bool counts_waiters) const;
+  [[nodiscard]] std::vector<ThreadId> readers() const;
+  [[nodiscard]] ThreadId writer() const { return writer_; }
 
   bool lock_read(ThreadLocks& thread, Deadline deadline) noexcept {
     return try_read(thread) || lock_read_slow(thread, deadline);

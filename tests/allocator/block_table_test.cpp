@@ -10,7 +10,7 @@ namespace {
 
 TEST_CASE("a block table behaves like a map", "[allocator]") {
   std::mt19937_64 random(1);
-  const std::size_t stride = GENERATE(kAlignment, 2 * MiB);
+  const std::size_t stride = GENERATE(as<std::size_t>(), kAlignment, 2 * MiB);
   BlockTable table;
   std::map<Address, std::size_t> model;
   for (std::size_t step = 0; step < 100'000; ++step) {
@@ -19,7 +19,7 @@ TEST_CASE("a block table behaves like a map", "[allocator]") {
     if ((block != nullptr) != model.contains(address)) FAIL("differs at step " << step);
     if (block == nullptr) {
       table.make_room();
-      table.insert({address, step, 0, 0});
+      table.insert(Block::at(address, step, {}));
       model[address] = step;
     } else {
       if (block->bytes != model.extract(address).mapped()) FAIL("wrong size at step " << step);

@@ -13,6 +13,7 @@ struct Options {
 };
 
 void run_copy(const Options& options);
+void run_inspection(const Options& options);
 void run_locks(const Options& options);
 void run_objects(const Options& options);
 void run_oversubscribed(const Options& options);

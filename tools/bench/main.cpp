@@ -20,6 +20,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"pool-gpu", "Traces on a real GPU, beside cudaMallocAsync and PyTorch", run_pool_on_gpu, true},
 #endif
     {"copy", "Strided copies, beside PyTorch, NumPy and memcpy", run_copy},
+    {"inspection", "What dumps, recording and replay cost", run_inspection},
     {"locks", "The lock hierarchy, beside chains of shared mutexes", run_locks},
     {"objects", "Access to tracked objects, and what eviction moves", run_objects},
     {"scale", "Time and bookkeeping, up to a million live blocks", run_scale},

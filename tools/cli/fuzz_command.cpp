@@ -61,8 +61,9 @@ void add_fuzz_command(CLI::App& app) {
   const auto options = std::make_shared<fuzz::Options>();
   options->seed = std::random_device()();
   options->device = JITALLOC_FUZZ_DEFAULT_DEVICE;
-  CLI::App* const command = app.add_subcommand(
-      "fuzz", "Run random programs against the library, and check every promise");
+  CLI::App* const command =
+      &add_command(app, "fuzz", "Run random programs against the library, and check every promise",
+                   {"jitalloc fuzz --seconds 60", "jitalloc fuzz --replay jitalloc-fuzz-17.txt"});
   command->add_option("--seed", options->seed, "The first seed; a random one by default");
   const CLI::Option* const seconds =
       command->add_option("--seconds", options->seconds, "How long to run")

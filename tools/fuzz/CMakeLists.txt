@@ -38,11 +38,11 @@ install(TARGETS jitalloc-fuzz DESTINATION ${CMAKE_INSTALL_LIBDIR}/jitalloc)
 add_dependencies(jitalloc_cli jitalloc-fuzz)
 
 # Every build compiles the coverage-guided targets, so that they cannot rot. The libfuzzer preset links them.
-foreach(name program program_text settings trace)
+foreach(name dump program program_text settings trace)
   if(JITALLOC_SANITIZE MATCHES fuzzer)
     add_executable(guided-${name} guided/${name}.cpp)
     target_link_options(guided-${name} PRIVATE -fsanitize=fuzzer)
-    target_link_libraries(guided-${name} PRIVATE jitalloc_fuzz_core jitalloc_trace)
+    target_link_libraries(guided-${name} PRIVATE jitalloc_fuzz_core jitalloc_inspector)
   else()
     add_library(guided-${name} OBJECT guided/${name}.cpp)
     target_link_libraries(guided-${name} PRIVATE jitalloc_headers)

@@ -10,6 +10,7 @@
 
 #include "jitalloc/config/error.hpp"
 #include "jitalloc/config/text.hpp"
+#include "jitalloc/config/units.hpp"
 
 namespace jitalloc::trace {
 namespace {
@@ -34,6 +35,19 @@ LineReader::LineReader(const std::string& path)
   std::error_code is_a_pipe;
   const auto bytes = std::filesystem::file_size(path == "-" ? "/dev/stdin" : path, is_a_pipe);
   file_bytes_ = is_a_pipe ? 0 : bytes;
+  try {
+    refill();
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(fmt::format("{}: {}", name_, error.what()));
+  }
+}
+
+std::string_view LineReader::whole(std::size_t most_bytes) {
+  while (std::max(file_bytes_, buffer_.size()) <= most_bytes) {
+    if (!refill()) return buffer_;
+  }
+  throw InvalidArgument(
+      fmt::format("such a file may have {}, and this has more", format_bytes(most_bytes)));
 }
 
 bool LineReader::refill() {
@@ -71,6 +85,7 @@ std::optional<std::string_view> LineReader::next() {
 
     ++number_;
     if (length > kLongestLine) throw InvalidArgument("the line is longer than 64 KiB");
+    line_had_end_ = has_end;
     after_return_ = has_end && rest[length] == '\r';
     taken_ += length + (has_end ? 1 : 0);
     return rest.substr(0, length);

@@ -19,6 +19,12 @@ class LineReader {
   // Valid until the next call.
   std::optional<std::string_view> next();
 
+  [[nodiscard]] bool line_had_end() const { return line_had_end_; }
+
+  // In place of lines. The first consumes nothing, and the second refuses a longer file.
+  [[nodiscard]] std::string_view beginning() const { return buffer_; }
+  std::string_view whole(std::size_t most_bytes);
+
   [[nodiscard]] std::size_t number() const { return number_; }
   // "FILE:LINE"
   [[nodiscard]] std::string position() const;
@@ -35,6 +41,7 @@ class LineReader {
   std::size_t taken_ = 0;
   std::size_t number_ = 0;
   bool after_return_ = false;
+  bool line_had_end_ = true;
   std::optional<bool> wide_;  // known after the first read
 };
 

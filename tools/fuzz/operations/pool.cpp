@@ -1,4 +1,5 @@
 // Calls about the pool as a whole.
+#include "jitalloc/allocator/inspection/inspect.hpp"
 #include "jitalloc/tools/fuzz/operations.hpp"
 #include "jitalloc/tools/fuzz/worker.hpp"
 
@@ -63,10 +64,19 @@ bool audit_pool(Worker& worker, const Step& /*step*/) {
   return true;
 }
 
+bool dump_pool(Worker& worker, const Step& /*step*/) {
+  const World& world = worker.world;
+  const std::array<const Pool*, 1> pools{&*world.pool};
+  worker.must(
+      [&] { inspect(pools, world.store ? &*world.store : nullptr).devices.at(0).validate(); });
+  return true;
+}
+
 }  // namespace
 
 std::vector<Operation> pool_operations() {
   return {{"audit", "blocks", 4, audit_pool},
+          {"dump", "blocks", 1, dump_pool},
           {"reserve", "reservations", 8, reserve_bytes},
           {"trim", "upkeep", 2, trim_pool},
           {"set_limit", "upkeep", 3, change_limit},
