@@ -4,12 +4,14 @@ target_sources(jitalloc PRIVATE
   device_heap.cpp
   device_heap_census.cpp
   diagnosis.cpp
+  endpoint.cpp
   object_store.cpp
   out_of_memory.cpp
   pool.cpp
   pool_hits.cpp
   process.cpp
   runtime.cpp
+  sharing.cpp
   tags.cpp
   thread_scope.cpp
   analysis/holders.cpp
@@ -18,7 +20,6 @@ target_sources(jitalloc PRIVATE
   inspection/dump.cpp
   inspection/dump_files.cpp
   inspection/dump_json.cpp
-  inspection/endpoint.cpp
   inspection/inspect.cpp
   inspection/process_witness.cpp
   inspection/thread_names.cpp
@@ -47,6 +48,8 @@ target_sources(jitalloc PRIVATE
   paths/audit.cpp
   paths/builder.cpp
   paths/census.cpp
+  paths/exports.cpp
+  paths/fixed_arenas.cpp
   paths/freeing.cpp
   paths/gather.cpp
   paths/live_block.cpp

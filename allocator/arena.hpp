@@ -13,6 +13,9 @@ enum class ArenaKind {
   exclusive,
   // Serves captures. Each capture gets its own, unless its thread is in the scope of one.
   graph,
+  // Serves both. Its pages never move, and each stream reuses only its own frees, in a capture or
+  // not. So later work on a stream may overwrite what a graph that was captured on it writes.
+  fixed,
 };
 
 // Keeps an arena open. Copies share it, and so do the graphs that were captured into it.

@@ -59,6 +59,7 @@ class [[nodiscard]] Pin {
   void reset() noexcept;
 
  private:
+  friend class Access;
   friend class Acquisition;
 
   TrackedObject* object_ = nullptr;
@@ -90,6 +91,8 @@ class [[nodiscard]] Access {
   void release() noexcept {
     if (hold_.object != nullptr) finish();
   }
+  // Keeps `data` valid after the release. Throws InvalidArgument if that has come already.
+  Pin pin() const;
 
  private:
   friend class Acquisition;

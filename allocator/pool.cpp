@@ -12,6 +12,10 @@
 #include "jitalloc/allocator/paths/survey.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
 #include "jitalloc/allocator/process.hpp"
+#include <fmt/core.h>
+#include "jitalloc/allocator/paths/live_block.hpp"
+#include "jitalloc/allocator/paths/fixed_arenas.hpp"
+#include "jitalloc/allocator/paths/exports.hpp"
 
 namespace jitalloc {
 namespace {
@@ -45,7 +49,8 @@ void settle(PoolState& pool) {
 Pool::Pool(std::unique_ptr<Device> device, const Settings& settings, Upkeep upkeep,
            Witness* witness)
     : state_(std::make_unique<PoolState>(std::move(device), settings,
-                                         upkeep == Upkeep::service_thread, witness)) {
+                                         upkeep == Upkeep::service_thread, witness)),
+ first_address_(state_->addresses.geometry().whole.start), address_bytes_(state_->addresses.geometry().whole.bytes) {
   enlist(*state_);
 }
 
@@ -67,6 +72,13 @@ void* Pool::allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
   PoolState& pool = open_state();
   const Request request = request_for(pool, bytes, stream);
   return pool.hand_out(allocate_patiently(pool, request, {deadline, stop}), bytes, request.stream);
+}
+
+BlockInfo Pool::find(const void* pointer) const {
+  PoolState& pool = open_state();
+  const std::lock_guard books(pool.books_mutex);
+  const auto [home, record] = find_live_block(pool, reinterpret_cast<Address>(pointer), "use");
+  return {record.address(), record.bytes, home->stream, home->key.arena};
 }
 
 void Pool::declare_use(void* pointer, Stream stream) {
@@ -96,6 +108,33 @@ Arena Pool::reserve_until(std::size_t bytes, Deadline deadline, const std::stop_
   if (bytes != 0)
     allocate_patiently(*state_, reservation_for(*state_, bytes, arena), {deadline, stop});
   return arena;
+}
+
+ArenaLayout Pool::layout(std::optional<ArenaId> arena) const { return layout_of(open_state(), arena); }
+
+std::vector<Range> Pool::pages() const {
+  PoolState& pool = open_state();
+  const std::lock_guard pages(pool.pages_mutex);
+  return pool.pages.all();
+}
+
+void* Pool::allocate_at(void* address, std::size_t bytes, ThreadScope scope) {
+  PoolState& pool = open_state();
+  const auto start = reinterpret_cast<Address>(address);
+  Lane* lane = take_exactly(pool, start, bytes, pool.origin_in(scope));
+  if (lane == nullptr) {
+    settle(pool);  // it may be waiting for a use on another stream
+    lane = take_exactly(pool, start, bytes, pool.origin_in(scope));
+  }
+  if (lane == nullptr) throw InvalidArgument(fmt::format("no fixed arena has {} bytes free at {:#x}", bytes, start));
+  pool.peak.account_for(pool.lanes, *lane);
+  return pool.hand_out(start, bytes, find(address).stream.value_or(nullptr));
+}
+
+SharedBlock Pool::share(void* pointer) { return jitalloc::share(open_state(), reinterpret_cast<Address>(pointer)); }
+
+ExportedPage Pool::export_page(const SharedBlock& block, std::size_t offset) {
+  return jitalloc::export_page(open_state(), block, offset);
 }
 
 std::size_t Pool::trim(std::size_t bytes) {
@@ -161,6 +200,8 @@ void Pool::reset_peaks() {
 }
 
 const DeviceInfo& Pool::device() const noexcept { return state_->device->info(); }
+std::size_t Pool::live_bytes() const { return jitalloc::live_bytes(AllLanesLock(open_state().lanes)); }
+std::size_t Pool::physical_bytes() const noexcept { return state_->physical_bytes; }
 std::size_t Pool::limit() const noexcept { return state_->budget.limit(); }
 
 Device& Pool::hardware() const noexcept { return *state_->device; }

@@ -11,6 +11,8 @@
 #include "jitalloc/config/settings.hpp"
 #include "jitalloc/gpu/device.hpp"
 #include "jitalloc/locking/semaphore.hpp"
+#include "jitalloc/allocator/blocks.hpp"
+#include "jitalloc/allocator/ranges/range.hpp"
 
 namespace jitalloc {
 
@@ -38,6 +40,8 @@ class Pool {
   // the scope's tag and comes from its arena. Throws OutOfMemory rather than wait for a free.
   // Pinned memory is ready for the CPU at once, whatever the stream.
   [[nodiscard]] void* allocate(std::size_t bytes, Stream stream, ThreadScope scope = thread_scope);
+  // Null unless the stream has such a range at hand. It waits for nothing.
+  [[nodiscard]] void* try_allocate(std::size_t bytes, Stream stream, ThreadScope scope);
   [[nodiscard]] void* allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
                                      const std::stop_token& stop = {});
 
@@ -45,6 +49,14 @@ class Pool {
   // straight afterwards. `bytes` is the size that was asked for, or 0. Null is ignored.
   // A mistaken free throws InvalidArgument and changes nothing.
   void deallocate(void* pointer, std::size_t bytes, Stream stream);
+
+  // For callers whose frees have only a pointer. The first frees the block if it was allocated for
+  // that stream and needs nothing more, and otherwise changes nothing. The last throws as a free does.
+  [[nodiscard]] bool try_deallocate(void* pointer, Stream likely_stream);
+  [[nodiscard]] bool contains(const void* pointer) const noexcept {
+    return reinterpret_cast<Address>(pointer) - first_address_ < address_bytes_;
+  }
+  [[nodiscard]] BlockInfo find(const void* pointer) const;
 
   // Keeps the block from reuse until the work queued on `stream` so far has finished. For a
   // promised stream, that is the work queued until the block is freed.
@@ -62,6 +74,17 @@ class Pool {
   [[nodiscard]] Arena reserve_until(std::size_t bytes, Deadline deadline,
                                     const std::stop_token& stop = {},
                                     std::string name = "reservation");
+
+  // Of one arena, or of all.
+  [[nodiscard]] ArenaLayout layout(std::optional<ArenaId> arena) const;
+  // In address order.
+  [[nodiscard]] std::vector<Range> pages() const;
+  // Takes a range that is free in a fixed arena, so that an earlier layout can be restored.
+  [[nodiscard]] void* allocate_at(void* address, std::size_t bytes, ThreadScope scope = thread_scope);
+
+  // What sharing.hpp is built on. `offset` counts from the start of the block's first page.
+  [[nodiscard]] SharedBlock share(void* pointer);
+  [[nodiscard]] ExportedPage export_page(const SharedBlock& block, std::size_t offset);
 
   // Gives idle pages back to the driver until they come to `bytes`, and returns how much that
   // was. Waits for queued work if pages that are free of it are too few.
@@ -84,6 +107,9 @@ class Pool {
   // Completes the refusal of a request whose scope said that it would retry.
   [[nodiscard]] OutOfMemory explain(const OutOfMemory& refusal) const;
   void reset_peaks();
+  // These three are quick, and call no driver.
+  [[nodiscard]] std::size_t live_bytes() const;
+  [[nodiscard]] std::size_t physical_bytes() const noexcept;
   [[nodiscard]] std::size_t limit() const noexcept;
   [[nodiscard]] const DeviceInfo& device() const noexcept;
   [[nodiscard]] Device& hardware() const noexcept;
@@ -98,6 +124,8 @@ class Pool {
   [[gnu::noinline]] [[nodiscard]] PoolState& open_state() const;
 
   std::unique_ptr<PoolState> state_;
+  Address first_address_;
+  std::size_t address_bytes_;
 };
 
 }  // namespace jitalloc

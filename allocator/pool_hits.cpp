@@ -13,6 +13,28 @@ LaneKey key_for(PoolState& pool, const Lane& lane, ArenaId arena, Stream stream)
   return {arena, trusted ? lane.key.stream : pool.device->identify(stream)};
 }
 
+// `on_miss` is given the stream's own lane, if that was found.
+template <class OnMiss>
+void* allocate_in_lane(PoolState& pool, std::size_t bytes, Stream stream, ThreadScope scope, OnMiss on_miss) {
+  stream = pool.first_user(stream);
+  Lane& lane = pool.lanes.cached(scope.arena, stream);
+  const LaneKey key = key_for(pool, lane, scope.arena, stream);
+
+  std::unique_lock lock(lane.mutex);
+  const bool is_own = lane.key == key;
+  Address address = is_own ? lane.allocate(bytes, lane.zone_for(bytes), pool.origin_in(scope)) : 0;
+  const bool within_allowance = lane.live_bytes <= lane.allowance;
+  lock.unlock();
+
+  if (address == 0) [[unlikely]] {
+    address = on_miss(is_own ? &lane : nullptr, {bytes, stream, key.stream, scope, pool.origin_in(scope)});
+    if (address == 0) return nullptr;
+  } else if (!within_allowance) [[unlikely]] {
+    pool.peak.share_out(pool.lanes, lane);
+  }
+  return pool.hand_out(address, bytes, stream);
+}
+
 // The length of the free range that the block joined, or 0 if this is no case for the lane alone.
 std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, Stream stream) try {
   const ArenaId arena = thread_scope.arena;
@@ -34,29 +56,25 @@ std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, St
   return 0;
 }
 
+void repay_if_due(PoolState& pool, std::size_t merged_bytes) {
+  if (merged_bytes >= pool.repay_at.load(std::memory_order_relaxed)) [[unlikely]]
+    repay_after_free(pool);
+}
+
 }  // namespace
 
 [[gnu::flatten]] void* Pool::allocate(std::size_t bytes, Stream stream, ThreadScope scope) {
   PoolState& pool = *state_;
   if (!pool.device->reachable() || bytes > kLargestSize) [[unlikely]]
     refuse_at_once(open_state(), bytes, stream);
-  stream = pool.first_user(stream);
-  Lane& lane = pool.lanes.cached(scope.arena, stream);
-  const LaneKey key = key_for(pool, lane, scope.arena, stream);
+  return allocate_in_lane(pool, bytes, stream, scope, [&](Lane* own, const Request& request) {
+    return allocate_slow(pool, own, request);
+  });
+}
 
-  std::unique_lock lock(lane.mutex);
-  const bool is_own = lane.key == key;
-  Address address = is_own ? lane.allocate(bytes, lane.zone_for(bytes), pool.origin_in(scope)) : 0;
-  const bool within_allowance = lane.live_bytes <= lane.allowance;
-  lock.unlock();
-
-  if (address == 0) [[unlikely]] {
-    address = allocate_slow(pool, is_own ? &lane : nullptr,
-                            {bytes, stream, key.stream, scope, pool.origin_in(scope)});
-  } else if (!within_allowance) [[unlikely]] {
-    pool.peak.share_out(pool.lanes, lane);
-  }
-  return pool.hand_out(address, bytes, stream);
+void* Pool::try_allocate(std::size_t bytes, Stream stream, ThreadScope scope) {
+  if (!state_->device->reachable() || bytes > kLargestSize) return nullptr;
+  return allocate_in_lane(*state_, bytes, stream, scope, [](Lane*, const Request&) { return Address{0}; });
 }
 
 [[gnu::flatten]] void Pool::deallocate(void* pointer, std::size_t bytes, Stream stream) {
@@ -68,8 +86,16 @@ std::size_t free_in_lane(PoolState& pool, Address address, std::size_t bytes, St
   std::size_t merged = free_in_lane(pool, address, bytes, stream);
   if (merged == 0) [[unlikely]]
     merged = free_slow(pool, address, bytes, stream);
-  if (merged >= pool.repay_at.load(std::memory_order_relaxed)) [[unlikely]]
-    repay_after_free(pool);
+  repay_if_due(pool, merged);
+}
+
+[[gnu::flatten]] bool Pool::try_deallocate(void* pointer, Stream likely_stream) {
+  PoolState& pool = *state_;
+  if (pointer == nullptr || !pool.device->reachable()) [[unlikely]]
+    return true;
+  const std::size_t merged = free_in_lane(pool, reinterpret_cast<Address>(pointer), 0, likely_stream);
+  repay_if_due(pool, merged);
+  return merged != 0;
 }
 
 }  // namespace jitalloc

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "jitalloc/allocator/best_effort.hpp"
-#include "jitalloc/allocator/inspection/endpoint.hpp"
+#include "jitalloc/allocator/endpoint.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
 #include "jitalloc/config/background_thread.hpp"
 #include "jitalloc/locking/waits.hpp"
@@ -88,7 +88,8 @@ void after_fork() {
     ++forks_so_far;
     close_driver_after_fork();
     forget_waits_after_fork();
-    close_endpoint_after_fork();
+    dump_endpoint.close_after_fork();
+    page_endpoint.close_after_fork();
     service_runs.store(false);
   }
   tag_mutex().unlock();

@@ -12,6 +12,7 @@
 #include "jitalloc/allocator/process.hpp"
 #include "jitalloc/config/configuration.hpp"
 #include "jitalloc/config/error.hpp"
+#include "jitalloc/gpu/driver_library.hpp"
 
 namespace jitalloc {
 namespace {
@@ -87,6 +88,15 @@ std::unique_ptr<Pool> open_pool(int device) {
 }  // namespace
 
 Pool& pool(int device) { return pools.obtain(device, open_pool); }
+
+Pool* opened_pool(int device) noexcept { return pools.find(device); }
+
+int device_for_cpu() {
+  const std::lock_guard lock(runtime_mutex());
+  const Backend backend = found_hardware ? found_hardware->backend : settings().backend;
+  const bool has_no_gpu = backend == Backend::host || (backend == Backend::automatic && !driver_is_installed());
+  return has_no_gpu ? 0 : kHostMemory;
+}
 
 Stager& stager(int device) {
   if (Stager* const known = stagers.find(device)) return *known;

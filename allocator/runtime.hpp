@@ -13,6 +13,12 @@ namespace jitalloc {
 // Throws for a bad setting, a broken driver or an unknown device.
 Pool& pool(int device);
 
+// Null unless it is open already.
+Pool* opened_pool(int device) noexcept;
+// Where a runtime's CPU arrays go: device 0 if that is host memory, and otherwise -1. It does not
+// start CUDA, which would spoil a later fork or a later choice of visible devices.
+int device_for_cpu();
+
 Stager& stager(int device);
 
 // The tracked objects on those pools.

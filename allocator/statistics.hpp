@@ -17,6 +17,7 @@ struct PageCounts {
   std::uint64_t created = 0;
   std::uint64_t moved = 0;
   std::uint64_t released = 0;
+  std::uint64_t created_bytes = 0;
 };
 
 struct ArenaUsage {

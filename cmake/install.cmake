@@ -1,9 +1,15 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/jitalloc)
 
-install(TARGETS jitalloc EXPORT jitalloc)
+# A wheel holds no links, and a second copy of the library would be a second pool.
+if(SKBUILD)
+  set(no_link LIBRARY NAMELINK_SKIP)
+endif()
+install(TARGETS jitalloc EXPORT jitalloc ${no_link})
 install(DIRECTORY ${JITALLOC_LAYERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jitalloc
-        FILES_MATCHING PATTERN *.hpp PATTERN jitalloc.hpp EXCLUDE)
+        FILES_MATCHING PATTERN *.hpp PATTERN jitalloc.hpp EXCLUDE PATTERN python EXCLUDE)
+# The Python package builds these against whichever PyTorch it meets.
+install(DIRECTORY adapters/pytorch DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jitalloc/adapters)
 install(FILES adapters/jitalloc.h adapters/jitalloc.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jitalloc)
 install(FILES config/jitalloc.example.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/jitalloc)
 

@@ -23,8 +23,7 @@ target_compile_options(jitalloc PRIVATE -fno-semantic-interposition -fno-plt)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 target_link_options(jitalloc PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions
                                      LINKER:-z,nodelete)
-set_target_properties(jitalloc PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                          LINK_DEPENDS ${exports})
+set_target_properties(jitalloc PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
 
 # Lets a hit run as one function, from the C call down to its lane.
 include(CheckIPOSupported)

@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view kPrefix = "jitalloc_";
 constexpr std::string_view kFileKey = "config";
 constexpr std::string_view kCMakeHint = "root";  // find_package reads jitalloc_ROOT
+constexpr std::string_view kPythonKey = "adapters";  // the Python package reads it
 constexpr std::size_t kLargestFile = 64 * KiB;
 // The TOML library recurses once for each part of a dotted key, and no setting has any.
 constexpr std::ptrdiff_t kMostDotsInALine = 256;
@@ -152,7 +153,7 @@ void Configuration::read_toml(std::string_view text, const std::string& path) {
 
 void Configuration::read_variable(const std::string& name, const std::string& value) {
   const std::string key = key_of_variable(name);
-  if (key == kFileKey || key == kCMakeHint) return;
+  if (key == kFileKey || key == kCMakeHint || key == kPythonKey) return;
   if (const auto field = find_field(key)) return set(*field, value, name);
 
   // Users' scripts own names such as JITALLOC_HOME; those must not stop a job.

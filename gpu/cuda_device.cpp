@@ -92,6 +92,20 @@ class CudaDevice final : public Device {
     driver_.check(driver_.memory_release(page), "cuMemRelease");
   }
 
+  int export_page(PageHandle page) override {
+    const DriverScope scope = enter();
+    int descriptor = -1;
+    driver_.check(driver_.export_page(&descriptor, page, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0), "cuMemExportToShareableHandle");
+    return descriptor;
+  }
+
+  PageHandle import_page(int descriptor) override {
+    const DriverScope scope = enter();
+    CUmemGenericAllocationHandle page = 0;
+    driver_.check(driver_.import_page(&page, reinterpret_cast<void*>(descriptor), CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR), "cuMemImportFromShareableHandle");
+    return page;
+  }
+
   void map(Address start, std::size_t bytes, PageHandle page) override {
     const DriverScope scope = enter();
     driver_.check(driver_.map(start, bytes, 0, page, 0), "cuMemMap");

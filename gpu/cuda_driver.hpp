@@ -31,6 +31,8 @@ namespace jitalloc {
   CALL(cuMemAddressFree, 10020, address_free)                       \
   CALL(cuMemCreate, 10020, memory_create)                           \
   CALL(cuMemRelease, 10020, memory_release)                         \
+  CALL(cuMemExportToShareableHandle, 10020, export_page) \
+  CALL(cuMemImportFromShareableHandle, 10020, import_page) \
   CALL(cuMemMap, 10020, map)                                        \
   CALL(cuMemSetAccess, 10020, set_access)                           \
   CALL(cuMemUnmap, 10020, unmap)                                    \

@@ -47,6 +47,9 @@ class Device {
   virtual void free_addresses(Address start, std::size_t bytes) = 0;
   virtual std::optional<PageHandle> create_page(std::size_t bytes) = 0;
   virtual void release_page(PageHandle page) = 0;
+  // As a descriptor that another process can import. An imported page is released like any other.
+  virtual int export_page(PageHandle page) = 0;
+  virtual PageHandle import_page(int descriptor) = 0;
   // A page may be mapped at a second address, but its contents need not show there.
   virtual void map(Address start, std::size_t bytes, PageHandle page) = 0;
   // Opens a mapping to this device and its peers. False when that needs memory there is not.

@@ -18,4 +18,10 @@ void* open_driver_library() {
   throw DeviceFailure("the CUDA driver is installed but does not load: " + why);
 }
 
+bool driver_is_installed() try {
+  return open_driver_library() != nullptr;
+} catch (const DeviceFailure&) {
+  return true;
+}
+
 }  // namespace jitalloc

@@ -5,5 +5,7 @@ namespace jitalloc {
 
 // Null when none is installed; a DeviceFailure when one is, and does not load. It stays loaded.
 void* open_driver_library();
+// Even if it is broken.
+bool driver_is_installed();
 
 }  // namespace jitalloc

@@ -48,11 +48,14 @@ class HostDevice final : public Device {
 
   std::optional<PageHandle> create_page(std::size_t /*bytes*/) override { return PageHandle{}; }
   void release_page(PageHandle /*page*/) override {}
+  int export_page(PageHandle /*page*/) override { never_shares(); }
+  PageHandle import_page(int /*descriptor*/) override { never_shares(); }
   void map(Address /*start*/, std::size_t /*bytes*/, PageHandle /*page*/) override {}
 
   bool grant_access(Address start, std::size_t bytes) override {
     const bool granted = mprotect(pointer_to(start), bytes, PROT_READ | PROT_WRITE) == 0;
     check(granted || errno == ENOMEM, "mprotect");
+    madvise(pointer_to(start), bytes, MADV_HUGEPAGE);  // only advice, which a kernel may not take
     return granted;
   }
 
@@ -97,6 +100,7 @@ class HostDevice final : public Device {
   }
 
  private:
+  [[noreturn]] static void never_shares() { throw InvalidArgument("host memory cannot be shared"); }
   [[noreturn]] static void never_captures() { throw Corruption("a host stream never captures"); }
 };
 

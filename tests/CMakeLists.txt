@@ -47,11 +47,9 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endif()
 
-# tools/setup makes this environment, with what tests/requirements.txt lists.
-set(JITALLOC_TEST_PYTHON ${PROJECT_SOURCE_DIR}/build/python/bin/python CACHE FILEPATH "Runs pytest")
 function(add_python_test label name)
   add_labelled_test(${label} ${name} ${CMAKE_COMMAND} -E env BUILD=${PROJECT_BINARY_DIR}
-                    ${JITALLOC_TEST_PYTHON} -m pytest -q --tb=short -p no:cacheprovider ${ARGN})
+                    ${Python_EXECUTABLE} -m pytest -q --tb=short -p no:cacheprovider ${ARGN})
   set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 

@@ -13,7 +13,7 @@ concept Row = std::same_as<Record, PageEntry> || std::same_as<Record, BlockEntry
 constexpr auto words(Cause /*kind*/) {
   return std::array{"demand", "growth", "trapped", "outside"};
 }
-constexpr auto words(ArenaKind /*kind*/) { return std::array{"exclusive", "graph"}; }
+constexpr auto words(ArenaKind /*kind*/) { return std::array{"exclusive", "graph", "fixed"}; }
 
 void fields(auto& field, PageEntry& page) {
   field("address", page.address)("bytes", page.bytes)("live_bytes", page.live_bytes);

@@ -6,8 +6,9 @@
 #include <mutex>
 
 #include "jitalloc/allocator/inspection/dump_files.hpp"
-#include "jitalloc/allocator/inspection/endpoint.hpp"
+#include "jitalloc/allocator/endpoint.hpp"
 #include "jitalloc/config/text.hpp"
+#include "jitalloc/allocator/best_effort.hpp"
 
 namespace jitalloc {
 
@@ -15,7 +16,10 @@ ProcessWitness::ProcessWitness(const Settings& settings, Dump (*take_dump)())
     : settings_(settings), take_dump_(take_dump) {}
 
 void ProcessWitness::attend() noexcept {
-  if (settings_.inspection == Switch::on) open_endpoint(take_dump_);
+  if (settings_.inspection == Switch::off || dump_endpoint.is_open()) return;
+  best_effort("opening the socket for dumps", [this] {
+    dump_endpoint.open([this](const FileDescriptor& client) { client.write(to_json(take_dump_())); });
+  });
 }
 
 ProcessWitness::Archive& ProcessWitness::own_archive() {

@@ -15,6 +15,7 @@ struct ArenaRecord {
   std::string name;
   std::weak_ptr<ArenaId> lease;
   std::uint64_t newest_capture = 0;
+  std::map<std::uintptr_t, StreamId> lanes;  // of a fixed arena, by stream token
 };
 
 struct CaptureRecord {

@@ -2,28 +2,23 @@
 
 namespace jitalloc {
 
-void DeclaredUses::add_stream(Device& device, Stream stream, StreamId id, bool promised) {
+void DeclaredUses::add_stream(Device& device, Stream stream, StreamId id) {
   auto use = std::ranges::find(streams_, id, &Use::id);
   if (use == streams_.end()) {
     // A long-lived block may be used by any number of short-lived streams.
     std::erase_if(streams_,
-                  [](const Use& old) { return !old.promised && old.event->has_passed(); });
-    use = streams_.insert(streams_.end(), {id, std::make_shared<Event>(device, stream), {}});
+                  [](const Use& old) { return old.event->has_passed(); });
+    use = streams_.insert(streams_.end(), {id, std::make_shared<Event>(device, stream)});
   }
   use->event->record(stream);
-  if (promised) use->promised = stream;
 }
 
 void DeclaredUses::add_graph(ArenaId graph) {
   if (std::ranges::find(graphs_, graph) == graphs_.end()) graphs_.push_back(graph);
 }
 
-std::vector<Stream> DeclaredUses::promised_streams() const {
-  std::vector<Stream> streams;
-  for (const Use& use : streams_) {
-    if (use.promised) streams.push_back(*use.promised);
-  }
-  return streams;
+void DeclaredUses::add_promised(Stream stream) {
+  if (std::ranges::find(promised_, stream) == promised_.end()) promised_.push_back(stream);
 }
 
 void DeclaredUses::hold(WithheldRange& freed) const {

@@ -4,29 +4,34 @@
 #include <vector>
 
 #include "jitalloc/allocator/lanes/withheld.hpp"
+#include "jitalloc/allocator/blocks.hpp"
 
 namespace jitalloc {
 
 class DeclaredUses {
  public:
   // Covers the stream's work so far. A stream declared again keeps its one event.
-  void add_stream(Device& device, Stream stream, StreamId id, bool promised);
+  void add_stream(Device& device, Stream stream, StreamId id);
+  void add_promised(Stream stream);
   void add_graph(ArenaId graph);
   void add_unnamed() noexcept { unnamed_ = true; }
 
-  // These can still be named when the block is freed, so their later work is covered too.
-  [[nodiscard]] std::vector<Stream> promised_streams() const;
+  // These can still be named when the block is freed, and only then need a record.
+  [[nodiscard]] const std::vector<Stream>& promised_streams() const { return promised_; }
   // Makes a freed range wait for every use.
   void hold(WithheldRange& freed) const;
+
+
+  std::optional<SharedBlock> shared;  // with other processes
 
  private:
   struct Use {
     StreamId id;
     std::shared_ptr<Event> event;
-    std::optional<Stream> promised;
   };
 
   std::vector<Use> streams_;
+  std::vector<Stream> promised_;
   std::vector<ArenaId> graphs_;
   bool unnamed_ = false;
 };

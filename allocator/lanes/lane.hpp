@@ -19,6 +19,7 @@ enum class LaneKind {
   settled,  // holds ranges that no work touches, and serves callers that name no stream
   unnamed,  // holds frees that named no usable stream, until every stream is fenced
   capture,  // of one stream within one graph capture
+  fixed,    // of one stream in a fixed arena. It records nothing, and gives to no other.
   spare,    // unused. Lanes are recycled and never deleted, so a stale pointer is safe to lock.
 };
 
@@ -52,13 +53,16 @@ struct Lane {
     note_use();
     blocks.make_room();
     const Address address = free[zone].take_lowest(padded(bytes));
-    if (address != 0) [[likely]] {
-      blocks.insert(Block::at(address, bytes, origin));
-      live_bytes += bytes;
-      allocated_bytes += bytes;
-      ++allocations;
-    }
+    if (address != 0) [[likely]] admit(address, bytes, origin);
     return address;
+  }
+
+  // The table has room.
+  void admit(Address address, std::size_t bytes, Origin origin) noexcept {
+    blocks.insert(Block::at(address, bytes, origin));
+    live_bytes += bytes;
+    allocated_bytes += bytes;
+    ++allocations;
   }
 
   void forget(Block* block) noexcept {
@@ -97,7 +101,7 @@ struct Lane {
 
   // Makes the record that a promised stream's frees put off.
   void catch_up() {
-    if (timeline.owes_record() && promised) timeline.mark(*promised);
+    if (timeline.owes_record() && promised) timeline.mark_unless_capturing(*promised);
   }
 
   // Brings the timeline up to date.

@@ -48,7 +48,7 @@ Lane& LaneSet::obtain(LaneKey key, LaneKind kind, std::optional<Stream> stream) 
   const std::lock_guard lock(lane.mutex);
   assign(lane, key, kind);
   lane.stream = stream;
-  lane.lazy = kind == LaneKind::unnamed;
+  lane.lazy = kind == LaneKind::unnamed || kind == LaneKind::fixed;
   return lane;
 }
 
@@ -65,6 +65,7 @@ bool LaneSet::retire(Lane& lane, Lane& heir) {
   by_key_.erase(lane.key);
   assign(lane, {}, LaneKind::spare);
   lane.timeline = Timeline(device_);  // its next stream may belong to another context
+  lane.lazy = false;
   lane.last_free = {};
   lane.region.reset();
   spares_.push_back(&lane);
@@ -75,7 +76,7 @@ void LaneSet::orphan(Lane& lane) noexcept {
   const std::lock_guard lock(lane.mutex);
   auto entry = by_key_.extract(lane.key);
   entry.key() = {kDefaultArena, invent_id()};
-  assign(lane, entry.key(), lane.kind == LaneKind::unnamed ? lane.kind : LaneKind::stream);
+  assign(lane, entry.key(), lane.lazy ? LaneKind::unnamed : LaneKind::stream);
   by_key_.insert(std::move(entry));
 }
 

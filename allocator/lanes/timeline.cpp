@@ -6,6 +6,14 @@ namespace jitalloc {
 
 void Timeline::open_event(Stream stream) { event_ = std::make_shared<Event>(*device_, stream); }
 
+void Timeline::mark_unless_capturing(Stream stream) {
+  const auto is_ordinary = [&] { return device_->identify(stream) < kFirstSpecialId; };
+  if (!is_ordinary()) return;
+  mark(stream);
+  state_ = State::owed;
+  if (is_ordinary()) state_ = State::recorded;
+}
+
 void Timeline::seal() {
   sealed_.reserve(kMostSealed);
   // A later fence covers an earlier one. The oldest stay, because they finish first.

@@ -31,6 +31,10 @@ class Timeline {
     return open_;
   }
 
+  // For a record that is owed, from a thread that is not the stream's user. It stays owed if some
+  // library has begun a capture unannounced, since asking about a captured event would break that.
+  void mark_unless_capturing(Stream stream);
+
   // Asks the device how far the stream has come.
   void poll();
   // Passes once the stamped work has finished. The step's record must not be owed.

@@ -9,10 +9,11 @@ void Withheld::add(List& entry, const ArenaSet& arenas) {
   queue.splice(queue.end(), entry, entry.begin());
 }
 
-void Withheld::release_graph(ArenaId graph, const ArenaSet& arenas) {
+void Withheld::release_graph(ArenaId graph, const ArenaSet& arenas, const Fence& fence) {
   const auto held = for_graphs_.find(graph);
   if (held == for_graphs_.end()) return;
   while (!held->second.empty()) {
+    if (fence) held->second.front().fences.push_back(fence);
     std::erase(held->second.front().graphs, graph);
     add(held->second, arenas);
   }
@@ -26,7 +27,7 @@ void Withheld::deliver(LaneSet& lanes, const ArenaSet& arenas) {
       continue;
     }
     const ArenaId arena = arenas.or_heir(entry->arena);
-    Lane& lane = entry->unnamed ? lanes.unnamed(arena) : lanes.settled(arena);
+    Lane& lane = entry->home != nullptr && arena == entry->arena ? *entry->home : entry->unnamed ? lanes.unnamed(arena) : lanes.settled(arena);
     const std::lock_guard lock(lane.mutex);
     lane.put_freed(entry->range, entry->unnamed ? lane.timeline.mark_later() : kSettled);
     entry = for_streams_.erase(entry);

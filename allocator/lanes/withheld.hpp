@@ -20,6 +20,8 @@ struct WithheldRange {
   std::vector<ArenaId> graphs;
   // Some of its work has no fence, so it goes on to the unnamed lane.
   bool unnamed = false;
+  // In a fixed arena, it goes back to this lane instead for as long as the arena lasts.
+  Lane* home = nullptr;
 };
 
 class Withheld {
@@ -28,8 +30,8 @@ class Withheld {
 
   // Takes the list's one entry, or throws and takes nothing.
   void add(List& entry, const ArenaSet& arenas);
-  // Ranges that this graph held go on to wait for whatever else they need.
-  void release_graph(ArenaId graph, const ArenaSet& arenas);
+  // Ranges that this graph held go on to wait for whatever else they need, and for the fence.
+  void release_graph(ArenaId graph, const ArenaSet& arenas, const Fence& fence = nullptr);
   // Moves the ranges whose wait is over to their arena's lanes.
   void deliver(LaneSet& lanes, const ArenaSet& arenas);
   // Moves the arena's ranges to a stream's lane, behind waits on that stream, until it has

@@ -92,11 +92,18 @@ void Acquisition::acquire_slow(std::span<Access> accesses) {
 Pin Acquisition::pin_for_good() {
   Access access;
   acquire({&access, 1});
-  Pin lasting = pin(operands_[0]);
-  const std::lock_guard lock(lasting.object_->mutex);
-  ++lasting.object_->lasting_pins;
+  return access.pin();
+}
+
+Pin Access::pin() const {
+  if (hold_.object == nullptr) throw InvalidArgument("the access has ended");
+  const std::lock_guard lock(hold_.object->mutex);
+  ++hold_.object->users;
+  ++hold_.object->lasting_pins;
+  Pin lasting;
+  lasting.object_ = hold_.object;
   lasting.is_lasting_ = true;
-  lasting.data_ = access.data();
+  lasting.data_ = hold_.data;
   return lasting;
 }
 

@@ -44,6 +44,7 @@ bool PageMap::create(Range at) {
     page->handle = *handle;
     peak_bytes_ = std::max(peak_bytes_, physical_bytes_ += at.bytes);
     ++counts_.created;
+ counts_.created_bytes += at.bytes;
     return true;
   });
 }
@@ -110,6 +111,24 @@ void PageMap::grant_access_again() {
       throw Error(ErrorCode::out_of_memory, "the driver has no memory to map the pool for a peer");
     }
   }
+}
+
+std::vector<Range> PageMap::all() const {
+  std::vector<Range> pages;
+  for (const auto& [start, page] : mapped_) pages.push_back({start, page->bytes});
+  return pages;
+}
+
+Range PageMap::page_at(Address address) const {
+  const auto above = mapped_.upper_bound(address);
+  const Range page = above == mapped_.begin() ? Range() : Range{std::prev(above)->first, std::prev(above)->second->bytes};
+  if (!page.contains(address)) throw InvalidArgument("no page is at that address");
+  return page;
+}
+
+ExportedPage PageMap::export_at(Address address) const {
+  const Page& page = *mapped_.at(page_at(address).start);
+  return {page.bytes, {device_.export_page(page.handle), "exporting a page"}};
 }
 
 void PageMap::validate() const {

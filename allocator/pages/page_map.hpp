@@ -10,6 +10,7 @@
 #include "jitalloc/allocator/ranges/address_space.hpp"
 #include "jitalloc/allocator/statistics.hpp"
 #include "jitalloc/gpu/event.hpp"
+#include "jitalloc/allocator/blocks.hpp"
 
 namespace jitalloc {
 
@@ -36,6 +37,11 @@ class PageMap {
   void list_fences(std::vector<Fence>& fences) const;
   // After the device has gained a peer.
   void grant_access_again();
+
+  [[nodiscard]] std::vector<Range> all() const;
+  // Both throw InvalidArgument unless a page is there.
+  [[nodiscard]] Range page_at(Address address) const;
+  [[nodiscard]] ExportedPage export_at(Address address) const;
 
   // Visits the pages that lie wholly within the range, in address order, while `visit` says so.
   template <class Visit>

@@ -70,7 +70,7 @@ void Census::count_free(ArenaId arena, Range range, bool finished) {
 
 void Census::add_totals() {
   for (auto& [id, arena] : arenas_) {
-    (arena.kind == ArenaKind::graph ? result_.graph_bytes : result_.reserved_bytes) +=
+    (arena.kind == ArenaKind::exclusive ? result_.reserved_bytes : result_.graph_bytes) +=
         arena.held_bytes;
     result_.arenas.push_back(std::move(arena));
   }

@@ -5,6 +5,8 @@
 #include "jitalloc/allocator/paths/live_block.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
 #include "jitalloc/config/error.hpp"
+#include "jitalloc/allocator/best_effort.hpp"
+#include "jitalloc/allocator/paths/fixed_arenas.hpp"
 
 namespace jitalloc {
 namespace {
@@ -14,10 +16,10 @@ namespace {
 void add_use(PoolState& pool, DeclaredUses& uses, Stream stream, StreamId id) {
   if (id == kUnusable) return uses.add_unnamed();
   if (id == kCapturing) {
-    return uses.add_graph(route(pool, thread_scope.arena, stream, id).key.arena);
+    const CapturePoint here = pool.device->capture_point(stream);
+    return uses.add_graph(capture_lane(pool, thread_scope.arena, stream, here).key.arena);
   }
-  const Lane* const lane = pool.lanes.find({kDefaultArena, id});
-  uses.add_stream(*pool.device, stream, id, lane != nullptr && lane->promised);
+  uses.add_stream(*pool.device, stream, id);
 }
 
 void hold_for_uses(PoolState& pool, WithheldRange& freed) {
@@ -48,6 +50,7 @@ class Free {
 
   std::size_t on(Stream stream) {
     if (block_.record.has_declared_uses) hold_for_uses(pool_, freed_);
+    if (block_.home->kind == LaneKind::fixed) return in_fixed_arena();
     const StreamId id = pool_.device->identify(stream);
     if (id == kCapturing) return in_capture(stream);
     if (id != kUnusable) return on_ordinary(stream, id);
@@ -59,7 +62,8 @@ class Free {
   std::size_t without_stream(const DeviceFailure& failure) {
     warn_once(failure);
     if (block_.record.has_declared_uses) pool_.uses.at(freed_.range.start).hold(freed_);
-    return withhold();
+    freed_.unnamed = true;
+    return block_.home->kind == LaneKind::fixed ? in_fixed_arena() : withhold();
   }
 
  private:
@@ -98,6 +102,20 @@ class Free {
     // Work from before the capture may be queued too, and nothing can be recorded behind it now.
     if (!is_graphs_own) freed_.unnamed = true;
     return withhold_locked();
+  }
+
+  std::size_t in_fixed_arena() {
+    Lane& home = *block_.home;
+    std::unique_lock lock(home.mutex);
+    if (!freed_.waits() && !freed_.unnamed) return put(home, home.timeline.mark_later());
+    // It need not outlast a graph that used it on another stream, but only that graph's capture.
+    if (freed_.unnamed || !freed_.graphs.empty()) freed_.graphs = {freed_.arena};
+    freed_.unnamed = true;
+    freed_.home = &home;
+    withhold_locked();
+    lock.unlock();
+    best_effort("fencing a free", [this] { fence_fixed_arenas(pool_); });
+    return 0;
   }
 
   std::size_t withhold() {
@@ -167,13 +185,9 @@ void declare_use(PoolState& pool, Address address, Stream stream) {
   const std::lock_guard books(pool.books_mutex);
   const LiveBlock block = find_live_block(pool, address, "declare a use of");
   if (stream == any_stream()) pool.any_stream_used = true;
-  {
-    const std::lock_guard lock(block.home->mutex);
-    Block* const record = block.find_again();
-    pool.uses.try_emplace(address);
-    record->has_declared_uses = 1;
-  }
-  add_use(pool, pool.uses.at(address), stream, id);
+  const Lane* const lane = pool.lanes.find({kDefaultArena, id});
+  DeclaredUses& uses = uses_of(pool, block);
+  lane != nullptr && lane->promised ? uses.add_promised(stream) : add_use(pool, uses, stream, id);
 }
 
 }  // namespace jitalloc

@@ -57,7 +57,7 @@ Address take_from_neighbours(PoolState& pool, Lane& lane, LaneKey key, const Req
   for (Lane& donor : pool.lanes) {
     if (!may_give(donor, lane, key.arena, Donors::unattended)) continue;
     const LanePairLock lock(donor, lane);
-    if (lane.key != key || pool.gathering.load(std::memory_order_relaxed)) return 0;
+    if (lane.key != key || lane.kind == LaneKind::fixed || pool.gathering.load(std::memory_order_relaxed)) return 0;
     const Zone zone = lane.zone_for(request.bytes);
     if (donor.key.arena != key.arena || donor.free[zone].empty()) continue;
     donor.poll();
@@ -79,11 +79,11 @@ void gather_finished(PoolState& pool, Lane& lane, Donors donors) {
   }
 }
 
-bool gather_behind_wait(PoolState& pool, Lane& lane, Stream stream) {
+bool gather_behind_wait(PoolState& pool, Lane& lane, Stream stream, std::optional<LaneKind> from) {
   for (Lane& donor : pool.lanes) {
     if (!may_give(donor, lane, lane.key.arena, Donors::all)) continue;
     const LanePairLock lock(donor, lane);
-    if (!donor.has_ranges()) continue;
+    if (!donor.has_ranges() || donor.kind != from.value_or(donor.kind)) continue;
     const Fence fence = donor.newest_fence();
     if (donor.timeline.owes_record()) continue;
     if (fence) fence->wait_on_stream(stream);

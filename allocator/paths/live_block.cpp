@@ -41,6 +41,14 @@ Block* LiveBlock::find_again() const {
   return block;
 }
 
+DeclaredUses& uses_of(PoolState& pool, const LiveBlock& block) {
+  const std::lock_guard lock(block.home->mutex);
+  Block* const record = block.find_again();
+  DeclaredUses& uses = pool.uses[record->address()];
+  record->has_declared_uses = 1;
+  return uses;
+}
+
 LiveBlock find_live_block(PoolState& pool, Address address, const char* action) {
   if (const auto block = look_in(*pool.last_home, address)) return *block;
   for (Lane& lane : pool.lanes) {

@@ -15,5 +15,7 @@ struct LiveBlock {
 
 // The caller holds the books lock, and no lane's. `action` words the InvalidArgument.
 LiveBlock find_live_block(PoolState& pool, Address address, const char* action);
+// Under the same locks. Its free then takes the slow path.
+DeclaredUses& uses_of(PoolState& pool, const LiveBlock& block);
 
 }  // namespace jitalloc

@@ -46,19 +46,26 @@ Address serve_behind_waits(PoolState& pool, Lane& lane, const Request& request,
   return 0;
 }
 
+bool is_bloated(const PoolState& pool) {
+  return pool.physical_bytes > pool.peak.bytes() + pool.peak.bytes() / 8 + 2 * kLargestPage;
+}
+
 Address climb(PoolState& pool, Lane& lane, const Request& request) {
   const std::size_t live = live_bytes(AllLanesLock(pool.lanes));
   Supplier supplier(pool, request, live);
   const auto serve_finished = [&](Reach reach) {
     if (lane.kind == LaneKind::capture) {
       gather_in_capture(pool, lane, request.stream);
-    } else {
+    } else if (lane.kind != LaneKind::fixed) {
       gather_finished(pool, lane, reach.donors);
     }
     return supplier.serve(lane, reach);
   };
 
   const GatheringScope gathering(pool);
+  // Frees that name no stream never come back to this lane by themselves. While the host runs
+  // ahead of the GPU, they would make the pool grow to its limit.
+  if (lane.kind == LaneKind::stream && is_bloated(pool)) gather_behind_wait(pool, lane, request.stream, LaneKind::unnamed);
   if (const Address address = serve_finished({Donors::unattended})) return address;
   if (const Address address = serve_finished({Donors::all})) return address;
   if (lane.kind == LaneKind::stream && live + request.bytes <= pool.budget.limit()) {
@@ -158,8 +165,13 @@ void refuse_at_once(PoolState& pool, std::size_t bytes, Stream stream) {
   throw refusal_of(pool, {bytes, stream}, Refusal::does_not_fit, take_census(pool));
 }
 
-Address allocate_slow(PoolState& pool, Lane* lane, const Request& request) {
+Address allocate_slow(PoolState& pool, Lane* lane, Request request) {
   RangeNode::fill_reserve();
+  // A hit takes a promise on trust. A miss could break a capture that nobody announced, so it asks.
+  if (lane != nullptr && lane->trusted_handle != Lane::kNoHandle) {
+    const StreamId id = pool.device->identify(request.stream);
+    if (std::exchange(request.id, id) != id) lane = nullptr;
+  }
   const Served served = try_lanes(pool, lane, request);
   return finish(pool, served.address != 0 ? served : serve_or_refuse(pool, request));
 }

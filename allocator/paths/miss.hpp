@@ -18,7 +18,7 @@ struct Patience {
 [[gnu::noinline]] [[noreturn]] void refuse_at_once(PoolState& pool, std::size_t bytes,
                                                    Stream stream);
 // `lane` is the request's own, if the caller found it. Waits for queued work, but not for frees.
-[[gnu::noinline]] Address allocate_slow(PoolState& pool, Lane* lane, const Request& request);
+[[gnu::noinline]] Address allocate_slow(PoolState& pool, Lane* lane, Request request);
 // Takes its turn among others who wait, and looks again until the deadline.
 Address allocate_patiently(PoolState& pool, const Request& request, const Patience& patience);
 

@@ -24,7 +24,7 @@ std::string describe_holders(const std::vector<Holder>& tags) {
 OutOfMemory refusal_of(PoolState& pool, const Request& request, Refusal why,
                        Statistics statistics) {
   OutOfMemory refusal(request.bytes, why, std::move(statistics));
-  if (request.scope.will_retry) return refusal;
+  if (request.scope.will_retry || why == Refusal::cancelled) return refusal;
   if (pool.recorder) pool.recorder->note(Action::refuse, 0, request.bytes, request.stream);
   return explain(pool, refusal);
 }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "jitalloc/config/error.hpp"
+#include "jitalloc/allocator/best_effort.hpp"
+#include "jitalloc/allocator/paths/fixed_arenas.hpp"
 
 namespace jitalloc {
 namespace {
@@ -45,9 +47,9 @@ Lane& capture_lane(PoolState& pool, ArenaId scope, Stream stream, const CaptureP
 }
 
 Lane& route(PoolState& pool, ArenaId arena, Stream stream, StreamId id) {
-  if (id == kCapturing)
-    return capture_lane(pool, arena, stream, pool.device->capture_point(stream));
   const ArenaRecord* const chosen = pool.arenas.find(arena);
+  if (chosen != nullptr && chosen->kind == ArenaKind::fixed) return fixed_lane(pool, arena, stream, id);
+  if (id == kCapturing) return capture_lane(pool, arena, stream, pool.device->capture_point(stream));
   if (chosen == nullptr || chosen->kind != ArenaKind::exclusive) arena = kDefaultArena;
   if (id == kUnusable) return pool.lanes.settled(arena);
 
@@ -83,6 +85,7 @@ void end_capture(PoolState& pool) {
   if (pool.announced_captures == 0) throw InvalidArgument("no capture has been announced");
   if (--pool.announced_captures != 0) return;
   for (Lane& lane : pool.lanes) set_trust(lane, true);
+  best_effort("fencing a capture's frees", [&] { fence_fixed_arenas(pool); });
 }
 
 }  // namespace jitalloc

@@ -63,10 +63,7 @@ Survey take_survey(PoolState& pool, Deadline deadline) {
     const Held pages(pool.pages_mutex, deadline);
     survey_lanes(pool, deadline, census, survey);
     if (pages) {
-      pool.pages.for_each_within(pool.addresses.geometry().whole, [&](Range page) {
-        survey.pages.push_back(page);
-        return true;
-      });
+      survey.pages = pool.pages.all();
     } else {
       survey.stuck_locks.push_back(&pool.pages_mutex);
     }

@@ -10,6 +10,7 @@ add_executable(jitalloc_cli
   ps_command.cpp
   replay_command.cpp
   report_command.cpp
+  run_command.cpp
   screen.cpp
   top_command.cpp
 )
@@ -19,3 +20,7 @@ target_link_libraries(jitalloc_cli PRIVATE jitalloc_inspector jitalloc_replay CL
 # It only parses arguments and prints, and its headers are slow to optimise.
 target_compile_options(jitalloc_cli PRIVATE -O1)
 install(TARGETS jitalloc_cli)
+
+set(boot ${PROJECT_SOURCE_DIR}/adapters/python/boot/sitecustomize.py)
+configure_file(${boot} ${PROJECT_BINARY_DIR}/lib/jitalloc/boot/sitecustomize.py COPYONLY)
+install(FILES ${boot} DESTINATION ${CMAKE_INSTALL_LIBDIR}/jitalloc/boot)

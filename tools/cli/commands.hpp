@@ -13,6 +13,7 @@ void add_metrics_command(CLI::App& app);
 void add_ps_command(CLI::App& app);
 void add_replay_command(CLI::App& app);
 void add_report_command(CLI::App& app);
+void add_run_command(CLI::App& app);
 void add_top_command(CLI::App& app);
 
 // Its help ends with the examples, one to a line.

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "jitalloc/tools/cli/commands.hpp"
 #include "jitalloc/tools/fuzz/options.hpp"
 #include "jitalloc/tools/fuzz/program.hpp"
+#include "jitalloc/tools/cli/companions.hpp"
 
 namespace jitalloc::fuzz {
 JITALLOC_FUZZ_OPTIONS_AS_JSON
@@ -21,13 +21,6 @@ JITALLOC_FUZZ_OPTIONS_AS_JSON
 
 namespace jitalloc::cli {
 namespace {
-
-// The harness and the simulated driver are installed beside the library.
-std::filesystem::path companions() {
-  Dl_info library{};
-  dladdr(dlsym(RTLD_NEXT, "jitalloc_alloc"), &library);
-  return std::filesystem::canonical(library.dli_fname).parent_path() / "jitalloc";
-}
 
 std::string device_of_program(const std::string& path) {
   std::ifstream file(path);
@@ -42,10 +35,7 @@ std::string device_of_program(const std::string& path) {
 [[noreturn]] void become_harness(fuzz::Options options) {
   if (!options.replay.empty()) options.device = device_of_program(options.replay);
   if (options.device != "gpu") {
-    const char* const others = std::getenv("LD_LIBRARY_PATH");
-    const std::string path = (companions() / "simulator").string() +
-                             (others != nullptr ? ":" + std::string(others) : "");
-    setenv("LD_LIBRARY_PATH", path.c_str(), 1);
+    put_first_in("LD_LIBRARY_PATH", companions() / "simulator");
   } else if (count_cuda_devices() == 0) {
     throw InvalidArgument("there is no GPU here; use --device simulated");
   }

@@ -13,6 +13,7 @@ namespace {
 enum ExitCode { kDone, kFailed, kBadInput, kNotFound, kNotPermitted, kNoAnswer };
 
 constexpr const char* kFooter = R"(Examples:
+  jitalloc run -- python train.py        Put an unchanged script on the pool.
   jitalloc ps                            Which of my processes use it?
   jitalloc dump 4711                     Who holds that one's memory?
   jitalloc replay snapshot.pickle --fit  How much would my PyTorch job need?
@@ -34,7 +35,7 @@ int run(int argc, char** argv) {
   CLI::App app("A GPU memory allocator that refuses only what cannot fit.", "jitalloc");
   app.set_version_flag("--version", JITALLOC_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add : {cli::add_ps_command, cli::add_top_command, cli::add_dump_command,
+  for (const auto add : {cli::add_run_command, cli::add_ps_command, cli::add_top_command, cli::add_dump_command,
                          cli::add_diff_command, cli::add_report_command, cli::add_metrics_command,
                          cli::add_replay_command, cli::add_config_command, cli::add_fuzz_command}) {
     add(app);

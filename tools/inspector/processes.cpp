@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "jitalloc/allocator/inspection/endpoint.hpp"
+#include "jitalloc/allocator/endpoint.hpp"
 #include "jitalloc/config/file_descriptor.hpp"
 #include "jitalloc/config/text.hpp"
 
@@ -17,11 +17,11 @@ namespace jitalloc::inspector {
 namespace {
 
 using Reason = Unreachable::Reason;
-constexpr int kPatienceSeconds = 5;
+constexpr std::chrono::seconds kPatience(5);
 
 // Anyone may take such a name, so the process id in it is only a claim.
 std::map<int, std::set<std::string>> list_endpoints() {
-  const std::string mark = " @" + std::string(kEndpointPrefix);
+  const std::string mark = " @" + std::string(dump_endpoint.prefix);
   std::map<int, std::set<std::string>> names;
   std::ifstream sockets("/proc/net/unix");
   for (std::string line; std::getline(sockets, line);) {
@@ -68,8 +68,7 @@ void check_can_answer(int pid) {
 }
 
 std::string receive(const FileDescriptor& socket, int pid) {
-  const timeval patience{.tv_sec = kPatienceSeconds};
-  setsockopt(socket.number(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  
   std::string text;
   for (std::array<char, 1 << 16> chunk; text.size() <= Dump::kLargestText;) {
     const ssize_t bytes = recv(socket.number(), chunk.data(), chunk.size(), 0);
@@ -84,14 +83,11 @@ std::string receive(const FileDescriptor& socket, int pid) {
 std::string fetch_from(int pid, const std::set<std::string>& endpoints) {
   check_can_answer(pid);
   for (const std::string& name : endpoints) {
-    const FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
-    const timeval patience{.tv_usec = 200'000};  // it waits only if the queue is full
-    setsockopt(socket.number(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    const SocketAddress address(name);
-    if (connect(socket.number(), address.data(), address.length) != 0) {
-      if (errno == EAGAIN && endpoints.size() == 1) gives_no_answer(pid);
-    } else if (peer_of(socket.number()).pid == pid) {
-      return receive(socket, pid);
+    try {
+      const FileDescriptor socket = connect_to(name, kPatience);
+      if (peer_of(socket).pid == pid) return receive(socket, pid);
+    } catch (const std::system_error& error) {
+      if (error.code().value() == EAGAIN && endpoints.size() == 1) gives_no_answer(pid);
     }
   }
   throw Unreachable(Reason::not_found,

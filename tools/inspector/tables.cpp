@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "jitalloc/config/text.hpp"
+#include "jitalloc/allocator/inspection/dump_schema.hpp"
 
 namespace jitalloc::inspector {
 namespace {
@@ -135,7 +136,7 @@ std::vector<Table> tenant_tables(const PoolDump& pool, std::size_t most_rows) {
   return {
       table_of({"Arena", "Kind", numbers("Live"), numbers("Held")}, pool.arenas, most_rows,
                [](const ArenaUsage& arena) {
-                 return Cells{arena.name, arena.kind == ArenaKind::graph ? "graph" : "exclusive",
+                 return Cells{arena.name, schema::words(arena.kind).at(std::size_t(arena.kind)),
                               format_bytes(arena.live_bytes), format_bytes(arena.held_bytes)};
                }),
       table_of({numbers("Kernel heap"), numbers("Live when last read"), numbers("Blocks"),

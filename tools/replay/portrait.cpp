@@ -43,7 +43,7 @@ PoolDump portray(trace::Reader& reader) {
     if (++played == trace.events_to_peak) portrait = dump_of(replayer.pool);
     if (played % stride != 0 && played != trace.events) return;
     history.push_back(
-        {double(played), std::exchange(highest, live), replayer.pool.statistics().physical_bytes});
+        {double(played), std::exchange(highest, live), replayer.pool.physical_bytes()});
   });
   portrait.history = std::move(history);
   portrait.peak_physical_bytes = replayer.pool.statistics().peak_physical_bytes;

@@ -22,3 +22,7 @@ file(CREATE_LINK libcuda.so.1 ${folder}/libnvidia-ml.so.1 SYMBOLIC)
 set(installed ${CMAKE_INSTALL_LIBDIR}/jitalloc/simulator)
 install(TARGETS jitalloc_simulator LIBRARY DESTINATION ${installed} NAMELINK_SKIP)
 install(FILES ${folder}/libnvidia-ml.so.1 DESTINATION ${installed})
+
+if(NOT SKBUILD)
+  add_subdirectory(runtime)
+endif()

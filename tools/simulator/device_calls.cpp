@@ -12,6 +12,8 @@ namespace {
 constexpr std::uintptr_t kFirstContext = 0xc000;
 constexpr const char* kBusId = "0000:%02d:00.0";
 
+thread_local std::vector<CUcontext> pushed_contexts;
+
 template <class Answer>
 CUresult about_gpu(const char* name, CUdevice gpu, Answer answer) {
   return call(name, Needs::init, [&](Machine& machine) {
@@ -46,6 +48,17 @@ CUresult cuGetErrorString(CUresult /*result*/, const char** text) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int* version) {
+  return call("cuDriverGetVersion", Needs::nothing, [&](Machine& machine) { *version = machine.hardware.driver_version; });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice gpu, unsigned* flags, int* is_active) {
+  return about_gpu("cuDevicePrimaryCtxGetState", gpu, [&](Machine& machine) {
+    *flags = 0;
+    *is_active = static_cast<int>(machine.has_context.at(gpu));
+  });
+}
+
 CUresult cuDeviceGetCount(int* count) {
   return call("cuDeviceGetCount", Needs::init,
               [&](Machine& machine) { *count = machine.hardware.gpus; });
@@ -61,6 +74,10 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice gpu) {
   });
 }
 
+CUresult cuDeviceGetUuid(CUuuid* id, CUdevice gpu) {
+  return about_gpu("cuDeviceGetUuid", gpu, [&](Machine&) { *id = {{'s', 'i', 'm', static_cast<char>(gpu)}}; });
+}
+
 CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice gpu) {
   return about_gpu("cuDeviceGetPCIBusId", gpu, [&](Machine&) {
     std::snprintf(id, static_cast<std::size_t>(size), kBusId, gpu);
@@ -74,8 +91,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     const int asked = attribute;
     if (asked >= kNearestNode && machine.hardware.driver_version < 12020)
       throw Refusal{CUDA_ERROR_INVALID_VALUE};
-    *value =
-        static_cast<int>(asked == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+    if (asked == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return void(*value = 8);
+    *value = static_cast<int>(asked == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
                          asked == kMapsNodePages ||
                          asked == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
   });
@@ -96,6 +113,7 @@ CUresult cuDeviceCanAccessPeer(int* possible, CUdevice gpu, CUdevice peer) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice gpu) {
   return about_gpu("cuDevicePrimaryCtxRetain", gpu, [&](Machine& machine) {
     ++machine.context_references;
+    machine.has_context.at(gpu) = true;
     *context = context_of(gpu);
   });
 }
@@ -117,6 +135,27 @@ CUresult cuCtxSetCurrent(CUcontext context) {
     if (context != nullptr) machine.check_gpu(gpu);
     caller.gpu = context != nullptr ? gpu : -1;
   });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  pushed_contexts.push_back(context_of(caller.gpu));
+  return cuCtxSetCurrent(context);
+}
+
+CUresult cuCtxPopCurrent(CUcontext* popped) {
+  if (popped != nullptr) *popped = context_of(caller.gpu);
+  if (pushed_contexts.empty()) return cuCtxSetCurrent(nullptr);
+  const CUresult result = cuCtxSetCurrent(pushed_contexts.back());
+  pushed_contexts.pop_back();
+  return result;
+}
+
+CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return call("cuCtxGetStreamPriorityRange", Needs::context, [&](Machine&) { *least = *greatest = 0; });
+}
+
+CUresult cuCtxGetDevice(CUdevice* gpu) {
+  return call("cuCtxGetDevice", Needs::context, [&](Machine&) { *gpu = caller.gpu; });
 }
 
 CUresult cuCtxSynchronize() {

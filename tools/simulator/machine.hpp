@@ -42,6 +42,7 @@ struct Machine {
   std::map<CUgraphExec, std::shared_ptr<Graph>> executables;
   std::map<CUuserObject, std::shared_ptr<void>> objects;  // those that the caller still owns
   std::size_t context_references = 0;
+  std::array<bool, kMostGpus> has_context{};
   std::uintptr_t next_handle = 0x100000;
 
   CUresult sticky_error = CUDA_SUCCESS;

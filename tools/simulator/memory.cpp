@@ -1,6 +1,8 @@
 #include "jitalloc/tools/simulator/memory.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -36,6 +38,7 @@ struct Memory::Page {
   Page& operator=(const Page&) = delete;
   ~Page() {
     if (data != nullptr) munmap(data, extent.bytes);
+    if (file >= 0) close(file);
     usage.bytes -= extent.bytes;
     --usage.pages;
   }
@@ -51,7 +54,19 @@ struct Memory::Page {
     return data;
   }
 
+  void move_to_file(int descriptor) {
+    file = descriptor;
+    void* const shared = mmap(nullptr, extent.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (shared == MAP_FAILED) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+    if (data != nullptr) {
+      std::copy_n(data, extent.bytes, static_cast<std::byte*>(shared));
+      munmap(data, extent.bytes);
+    }
+    data = static_cast<std::byte*>(shared);
+  }
+
   int gpu;
+  int file = -1;
   Usage& usage;
   Extent extent;
   mutable std::byte* data = nullptr;
@@ -103,6 +118,37 @@ std::uint64_t Memory::create(int gpu, std::size_t bytes) {
 
 void Memory::release(std::uint64_t handle) {
   require(handles_.erase(handle) == 1, "a page is released once");
+}
+
+// The file's last byte names the page's GPU.
+int Memory::export_page(std::uint64_t handle) {
+  Page& page = *known(handles_, handle, "an exported page has not been released");
+  require(page.gpu != kHost, "only a GPU's pages are exported");
+  if (page.file < 0) {
+    const int file = memfd_create("simulated GPU page", MFD_CLOEXEC);
+    const auto gpu = static_cast<char>(page.gpu);
+    if (pwrite(file, &gpu, 1, static_cast<off_t>(page.extent.bytes)) != 1) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+    page.move_to_file(file);
+  }
+  return fcntl(page.file, F_DUPFD_CLOEXEC, 0);
+}
+
+std::uint64_t Memory::import_page(int descriptor) {
+  const off_t last = lseek(descriptor, -1, SEEK_END);
+  char gpu = 0;
+  require(pread(descriptor, &gpu, 1, last) == 1, "an imported descriptor is a page's");
+  const auto bytes = static_cast<std::size_t>(last);
+  const std::uint64_t handle = std::exchange(next_physical_, next_physical_ + bytes);
+  handles_[handle] = std::make_shared<Page>(gpu, imported_, Extent{handle, bytes});
+  handles_[handle]->move_to_file(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  return handle;
+}
+
+std::optional<int> Memory::home_of(std::uint64_t address) const {
+  const auto above = mappings_.upper_bound(address);
+  if (above == mappings_.begin()) return std::nullopt;
+  const auto& [start, mapping] = *std::prev(above);
+  return address - start < mapping.page->extent.bytes ? std::optional(mapping.page->gpu) : std::nullopt;
 }
 
 void Memory::map(Span span, std::uint64_t handle) {
@@ -188,6 +234,7 @@ std::vector<std::span<std::byte>> Memory::access(Span span, int gpu) const {
 
 void Memory::count(Holdings& holdings) const {
   for (const Usage& usage : usage_) holdings.pages += usage.pages;
+  holdings.pages += imported_.pages;
   holdings.mappings = mappings_.size();
   holdings.reservations = reservations_.size();
 }

@@ -4,6 +4,7 @@
 #include <bitset>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "jitalloc/tools/simulator/simulator.hpp"
@@ -42,10 +43,15 @@ class Memory {
   void unreserve(Span span);
   std::uint64_t create(int gpu, std::size_t bytes);
   void release(std::uint64_t handle);
+  // As a file in memory, which both processes then map.
+  int export_page(std::uint64_t handle);
+  std::uint64_t import_page(int descriptor);
   void map(Span span, std::uint64_t handle);
   void grant(Span span, int gpu);
   void unmap(Span span);
   [[nodiscard]] bool is_reserved(std::uint64_t address) const;
+  // The GPU or kHost, if a page is mapped there.
+  [[nodiscard]] std::optional<int> home_of(std::uint64_t address) const;
   [[nodiscard]] std::size_t reserved_at(std::uint64_t start);
 
   // Empty unless the GPU can reach the whole span.
@@ -73,6 +79,7 @@ class Memory {
 
   Hardware hardware_;
   std::vector<Usage> usage_;
+  Usage imported_;  // another process pays for these
   std::uint64_t next_physical_ = kGranularity;
   std::map<std::uint64_t, std::size_t> reservations_;
   std::map<std::uint64_t, std::shared_ptr<Page>> handles_;

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "jitalloc/tools/bench/null_gpu/clock.hpp"
+#include "jitalloc/tools/bench/null_gpu/counts.hpp"
 #include "jitalloc/tools/bench/null_gpu/null_gpu.hpp"
 
 using namespace jitalloc::null_gpu;
@@ -58,7 +58,7 @@ void* find_symbol(const std::string& name) {
   for (const char* suffix : {"_v3", "_v2", ""}) {
     if (void* symbol = dlsym(library, (name + suffix).c_str())) return symbol;
   }
-  return reinterpret_cast<void*>(&null_cuda_lacks);
+  return reinterpret_cast<void*>(+[] { return CUDA_ERROR_NOT_SUPPORTED; });
 }
 
 }  // namespace
@@ -112,6 +112,8 @@ NULL_CALL(cuDevicePrimaryCtxRelease, (CUdevice), )
 NULL_CALL(cuDevicePrimaryCtxGetState, (CUdevice, unsigned* flags, int* active), *flags = 0; *active = 1)
 NULL_CALL(cuCtxGetCurrent, (CUcontext* out), *out = kContext)
 NULL_CALL(cuCtxSetCurrent, (CUcontext), )
+NULL_CALL(cuCtxPushCurrent, (CUcontext), )
+NULL_CALL(cuCtxPopCurrent, (CUcontext* out), *out = kContext)
 NULL_CALL(cuCtxGetDevice, (CUdevice* out), *out = 0)
 NULL_CALL(cuCtxSynchronize, (), wait_until(now))
 NULL_CALL(cuStreamCreate, (CUstream* out, unsigned), *out = new_object<CUstream>())

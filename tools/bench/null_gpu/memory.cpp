@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "jitalloc/tools/bench/null_gpu/clock.hpp"
+#include "jitalloc/tools/bench/null_gpu/counts.hpp"
 #include "jitalloc/tools/bench/null_gpu/null_gpu.hpp"
 
 using namespace jitalloc::null_gpu;

@@ -24,7 +24,7 @@ void null_cuda_set_capacity(std::uint64_t bytes);
 // From now on, work queued at one tick finishes `lag` ticks later, or when the host waits for it.
 void null_cuda_tick(std::uint64_t lag);
 NullCudaCounters null_cuda_counters();
-// Stands for every call that is not here, and aborts.
+// Stands for calls that must link and are never made, and aborts.
 void null_cuda_lacks();
 NullCudaExtent null_cuda_translate(std::uint64_t address);
 }

@@ -2,7 +2,9 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-#include "jitalloc/tools/bench/null_gpu/clock.hpp"
+#include <cstdlib>
+
+#include "jitalloc/tools/bench/null_gpu/counts.hpp"
 #include "jitalloc/tools/bench/null_gpu/null_gpu.hpp"
 
 using namespace jitalloc::null_gpu;
@@ -30,13 +32,18 @@ RUNTIME_CALL(cudaDriverGetVersion, (int* out), *out = 13000)
 RUNTIME_CALL(cudaGetDevice, (int* out), *out = 0)
 RUNTIME_CALL(cudaSetDevice, (int), )
 RUNTIME_CALL(cudaGetDeviceCount, (int* out), *out = 1)
-RUNTIME_CALL(cudaGetDeviceProperties, (cudaDeviceProp* out, int), *out = {}; cuDeviceTotalMem(&out->totalGlobalMem, 0))
+RUNTIME_CALL(cudaGetDeviceProperties, (cudaDeviceProp* out, int), *out = {}; out->major = 9; cuDeviceTotalMem(&out->totalGlobalMem, 0))
 RUNTIME_CALL(cudaDeviceGetStreamPriorityRange, (int* least, int* greatest), *least = 0; *greatest = -1)
 RUNTIME_CALL(cudaDeviceSynchronize, (), cuCtxSynchronize())
+RUNTIME_CALL(cudaHostAlloc, (void** out, size_t bytes, unsigned), *out = std::malloc(bytes))
+RUNTIME_CALL(cudaFreeHost, (void* pointer), std::free(pointer))
+RUNTIME_CALL(cudaStreamCreateWithPriority, (cudaStream_t* out, unsigned, int), cuStreamCreate(out, 0))
 RUNTIME_CALL(cudaStreamGetId, (cudaStream_t stream, unsigned long long* out), cuStreamGetId(stream, out))
 RUNTIME_CALL(cudaStreamSynchronize, (cudaStream_t), cuCtxSynchronize())
 RUNTIME_CALL(cudaStreamWaitEvent, (cudaStream_t, cudaEvent_t, unsigned), ++event_calls)
 RUNTIME_CALL(cudaStreamIsCapturing, (cudaStream_t, cudaStreamCaptureStatus* out), *out = cudaStreamCaptureStatusNone)
+RUNTIME_CALL(cudaStreamGetCaptureInfo, (cudaStream_t, cudaStreamCaptureStatus* out, unsigned long long*, cudaGraph_t*,
+                                        const cudaGraphNode_t**, const cudaGraphEdgeData**, size_t*), *out = cudaStreamCaptureStatusNone)
 RUNTIME_CALL(cudaThreadExchangeStreamCaptureMode, (cudaStreamCaptureMode*), )
 RUNTIME_CALL(cudaEventCreateWithFlags, (cudaEvent_t* out, unsigned), cuEventCreate(out, 0))
 RUNTIME_CALL(cudaEventDestroy, (cudaEvent_t event), cuEventDestroy(event))
@@ -54,7 +61,7 @@ UNCALLED(cudaEventElapsedTime) UNCALLED(cudaFreeAsync) UNCALLED(cudaGraphNodeGet
 UNCALLED(cudaIpcCloseMemHandle) UNCALLED(cudaIpcGetMemHandle) UNCALLED(cudaIpcOpenMemHandle) UNCALLED(cudaMallocAsync)
 UNCALLED(cudaMemPoolGetAttribute) UNCALLED(cudaMemPoolSetAccess) UNCALLED(cudaMemPoolSetAttribute)
 UNCALLED(cudaMemPoolTrimTo) UNCALLED(cudaMemcpy) UNCALLED(cudaMemcpyAsync) UNCALLED(cudaMemcpyPeerAsync)
-UNCALLED(cudaStreamCreateWithPriority) UNCALLED(cudaStreamGetCaptureInfo) UNCALLED(cudaStreamQuery)
+UNCALLED(cudaStreamQuery)
 UNCALLED(nvmlDeviceGetNvLinkRemoteDeviceType) UNCALLED(nvmlDeviceGetNvLinkRemotePciInfo_v2)
 UNCALLED(nvmlSystemGetCudaDriverVersion_v2)
 

@@ -1,4 +1,4 @@
-// How far the null GPU's work has come. All its streams share one clock.
+// The calls that the null GPU counts.
 #pragma once
 
 #include <cuda.h>

@@ -1,0 +1,1 @@
+"""One module for each runtime. Its `install` runs once that runtime has been imported."""
