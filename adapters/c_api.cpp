@@ -67,6 +67,7 @@ jitalloc_arena* jitalloc_reserve(size_t bytes, int device, int64_t timeout_ms, c
 
 void jitalloc_arena_use(const jitalloc_arena* arena) {
   thread_scope.arena = arena != nullptr ? arena->arena.id() : kDefaultArena;
+  swap_tag(thread_scope.tag);  // a sleepable one has an arena of its own
 }
 
 void jitalloc_arena_release(jitalloc_arena* arena) {
@@ -75,7 +76,7 @@ void jitalloc_arena_release(jitalloc_arena* arena) {
 }
 
 jitalloc_status jitalloc_set_tag(const char* name) {
-  return status_of([&] { thread_scope.tag = tag_named(name_or(name, "")); });
+  return status_of([&] { swap_tag(tag_named(name_or(name, ""))); });
 }
 
 jitalloc_status jitalloc_tag_bytes(int device, const char* name, size_t* live_bytes) {

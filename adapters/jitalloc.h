@@ -112,6 +112,19 @@ jitalloc_status jitalloc_reset_peaks(int device);
  */
 jitalloc_status jitalloc_save_dump(const char* path);
 
+/* Sleep and wake. See docs/sharing.md. */
+
+typedef enum jitalloc_contents { JITALLOC_KEEP = 0, JITALLOC_DISCARD = 1 } jitalloc_contents;
+
+/* From now on the tag's blocks share no page with others, so that all of them can sleep. */
+jitalloc_status jitalloc_make_sleepable(const char* tag);
+/* Waits for the device, and gives up each page that holds only this tag's blocks. They keep their
+ * addresses and may be freed, but not used, until they wake. `released` may be NULL. */
+jitalloc_status jitalloc_sleep(int device, const char* tag, jitalloc_contents contents,
+                               size_t* released);
+/* After a failure they stay asleep, with their contents, and it can be called again. */
+jitalloc_status jitalloc_wake(int device, const char* tag);
+
 /* Devices */
 
 jitalloc_status jitalloc_device_count(int* count);

@@ -16,20 +16,24 @@ class OnnxAllocator : public OrtAllocator {
   explicit OnnxAllocator(int device = device_for_cpu())
       : OrtAllocator{},
         pool_(pool(device)),
-        info_(pool_.device().is_gpu ? "Cuda" : "Cpu", OrtDeviceAllocator, pool_.device().is_gpu ? device : 0, OrtMemTypeDefault),
+        info_(pool_.device().is_gpu ? "Cuda" : "Cpu", OrtDeviceAllocator,
+              pool_.device().is_gpu ? device : 0, OrtMemTypeDefault),
         // Its frees name no stream, so on a GPU they wait for all.
         stream_(pool_.device().is_gpu ? any_stream() : nullptr) {
     version = ORT_API_VERSION;
     Alloc = Reserve = allocate;
     Free = deallocate;
-    Info = [](const OrtAllocator* self) -> const OrtMemoryInfo* { return static_cast<const OnnxAllocator*>(self)->info_; };
+    Info = [](const OrtAllocator* self) -> const OrtMemoryInfo* {
+      return static_cast<const OnnxAllocator*>(self)->info_;
+    };
   }
 
  private:
   // The runtime does not check for null. It turns an exception into the failed call's status.
   static void* allocate(OrtAllocator* base, std::size_t bytes) {
     const auto& self = *static_cast<OnnxAllocator*>(base);
-    return bytes == 0 ? nullptr : self.pool_.allocate(bytes, self.stream_, scope_for(self.library_));
+    return bytes == 0 ? nullptr
+                      : self.pool_.allocate(bytes, self.stream_, scope_for(self.library_));
   }
 
   static void deallocate(OrtAllocator* base, void* block) {

@@ -11,11 +11,11 @@ namespace jitalloc {
 // This thread's allocations carry the tag.
 class [[nodiscard]] TagScope {
  public:
-  explicit TagScope(TagId tag) noexcept : outer_(std::exchange(thread_scope.tag, tag)) {}
+  explicit TagScope(TagId tag) noexcept : outer_(swap_tag(tag)) {}
   explicit TagScope(std::string_view name) : TagScope(tag_named(name)) {}
   TagScope(const TagScope&) = delete;
   TagScope& operator=(const TagScope&) = delete;
-  ~TagScope() { thread_scope.tag = outer_; }
+  ~TagScope() { swap_tag(outer_); }
 
  private:
   TagId outer_;

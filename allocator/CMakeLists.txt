@@ -17,6 +17,9 @@ target_sources(jitalloc PRIVATE
   analysis/holders.cpp
   analysis/layout.cpp
   analysis/verdict.cpp
+  budgets/ledger.cpp
+  budgets/membership.cpp
+  budgets/pleas.cpp
   inspection/dump.cpp
   inspection/dump_files.cpp
   inspection/dump_json.cpp
@@ -54,12 +57,15 @@ target_sources(jitalloc PRIVATE
   paths/gather.cpp
   paths/live_block.cpp
   paths/miss.cpp
+  paths/neighbours.cpp
   paths/reclaim.cpp
   paths/refusal.cpp
   paths/routing.cpp
+  paths/sleeping.cpp
   paths/supplier.cpp
   paths/survey.cpp
   paths/upkeep.cpp
+  paths/waking.cpp
   ranges/address_space.cpp
   ranges/block_table.cpp
   ranges/range_node.cpp

@@ -16,6 +16,8 @@ enum class ArenaKind {
   // Serves both. Its pages never move, and each stream reuses only its own frees, in a capture or
   // not. So later work on a stream may overwrite what a graph that was captured on it writes.
   fixed,
+  // Serves a sleepable tag. Its idle pages go back to the default arena.
+  sleepable,
 };
 
 // Keeps an arena open. Copies share it, and so do the graphs that were captured into it.

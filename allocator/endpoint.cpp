@@ -27,7 +27,8 @@ FileDescriptor new_socket() { return {socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC
 void set_patience(const FileDescriptor& socket, std::chrono::milliseconds patience) {
   const timeval time{patience.count() / 1000, patience.count() % 1000 * 1000};
   for (const int direction : {SO_SNDTIMEO, SO_RCVTIMEO})
-    check_call(setsockopt(socket.number(), SOL_SOCKET, direction, &time, sizeof time) == 0, "setsockopt");
+    check_call(setsockopt(socket.number(), SOL_SOCKET, direction, &time, sizeof time) == 0,
+               "setsockopt");
 }
 
 }  // namespace
@@ -62,8 +63,9 @@ struct Endpoint::Listener {
 
 void Endpoint::open(Answer answer) {
   if (is_open_.exchange(true)) return;
-  std::unique_ptr<Listener> fresh(new Listener{
-      fmt::format("{}{}/{:x}", prefix, getpid(), std::random_device()()), new_socket(), std::move(answer)});
+  std::unique_ptr<Listener> fresh(
+      new Listener{fmt::format("{}{}/{:x}", prefix, getpid(), std::random_device()()), new_socket(),
+                   std::move(answer)});
   const SocketAddress address(fresh->name);
   check_call(bind(fresh->socket.number(), address.data(), address.length) == 0, "bind");
   check_call(listen(fresh->socket.number(), 64) == 0, "listen");
@@ -88,14 +90,16 @@ FileDescriptor connect_to(std::string_view name, std::chrono::milliseconds patie
   FileDescriptor socket = new_socket();
   set_patience(socket, patience);
   const SocketAddress address(name);
-  check_call(TEMP_FAILURE_RETRY(connect(socket.number(), address.data(), address.length)) == 0, "connect");
+  check_call(TEMP_FAILURE_RETRY(connect(socket.number(), address.data(), address.length)) == 0,
+             "connect");
   return socket;
 }
 
 ucred peer_of(const FileDescriptor& socket) {
   ucred peer{};
   socklen_t length = sizeof peer;
-  check_call(getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0, "SO_PEERCRED");
+  check_call(getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0,
+             "SO_PEERCRED");
   return peer;
 }
 

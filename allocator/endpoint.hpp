@@ -45,7 +45,8 @@ extern constinit Endpoint dump_endpoint;
 // This one hands out the pages of blocks that were shared.
 extern constinit Endpoint page_endpoint;
 
-// Waits at most `patience` for the connection, and for each transfer on it. Throws std::system_error.
+// Waits at most `patience` for the connection, and for each transfer on it. Throws
+// std::system_error.
 FileDescriptor connect_to(std::string_view name, std::chrono::milliseconds patience);
 // Who is at the other end. Throws std::system_error.
 ucred peer_of(const FileDescriptor& socket);

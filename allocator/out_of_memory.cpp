@@ -18,6 +18,7 @@ std::string describe_request(std::size_t bytes, Refusal refusal, const Statistic
   if (shortfall != 0) text += fmt::format(", short by {}", format_bytes(shortfall));
   if (refusal == Refusal::deadline_passed) text += ", and the deadline passed";
   if (refusal == Refusal::cancelled) text += ", and the wait was cancelled";
+  if (refusal == Refusal::deadlock) text += ", and every job that holds memory is waiting for more";
   if (shortfall == 0 && refusal == Refusal::does_not_fit) {
     text += ", which could not be had in whole pages now";
   }
@@ -61,12 +62,28 @@ std::string describe_outside(const Statistics& pool) {
   return text;
 }
 
+std::string describe_budget(const Statistics& pool) {
+  constexpr std::size_t kMostNamed = 4;
+  if (!pool.budget) return "";
+  const auto& [name, limit, room, members] = *pool.budget;
+  std::string text = fmt::format(" The budget {} of {} has {} left for this process", name,
+                                 format_bytes(limit), format_bytes(room));
+  for (std::size_t i = 0; i < std::min(members.size(), kMostNamed); ++i) {
+    text += fmt::format("{} process {} ({}) holds {}", i == 0 ? ":" : ",", members[i].pid,
+                        printable(members[i].command), format_bytes(members[i].held_bytes));
+    if (members[i].guaranteed_bytes > members[i].held_bytes)
+      text += " and is guaranteed " + format_bytes(members[i].guaranteed_bytes);
+  }
+  return text + ".";
+}
+
 }  // namespace
 
 OutOfMemory::OutOfMemory(std::size_t requested_bytes, Refusal refusal, Statistics statistics)
     : Error(ErrorCode::out_of_memory, describe_request(requested_bytes, refusal, statistics) +
                                           describe_limit(statistics) + describe_arenas(statistics) +
-                                          describe_outside(statistics)),
+                                          describe_outside(statistics) +
+                                          describe_budget(statistics)),
       requested_bytes_(requested_bytes),
       refusal_(refusal),
       statistics_(std::make_shared<const Statistics>(std::move(statistics))) {}

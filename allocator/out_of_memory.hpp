@@ -7,7 +7,7 @@
 
 namespace jitalloc {
 
-enum class Refusal { does_not_fit, deadline_passed, cancelled };
+enum class Refusal { does_not_fit, deadline_passed, cancelled, deadlock };
 
 class OutOfMemory : public Error {
  public:

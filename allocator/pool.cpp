@@ -1,21 +1,25 @@
 #include "jitalloc/allocator/pool.hpp"
 
+#include <fmt/core.h>
+
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/audit.hpp"
 #include "jitalloc/allocator/paths/census.hpp"
+#include "jitalloc/allocator/paths/exports.hpp"
+#include "jitalloc/allocator/paths/fixed_arenas.hpp"
 #include "jitalloc/allocator/paths/freeing.hpp"
 #include "jitalloc/allocator/paths/gather.hpp"
+#include "jitalloc/allocator/paths/live_block.hpp"
 #include "jitalloc/allocator/paths/miss.hpp"
+#include "jitalloc/allocator/paths/neighbours.hpp"
 #include "jitalloc/allocator/paths/reclaim.hpp"
 #include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
+#include "jitalloc/allocator/paths/sleeping.hpp"
 #include "jitalloc/allocator/paths/survey.hpp"
 #include "jitalloc/allocator/paths/upkeep.hpp"
+#include "jitalloc/allocator/paths/waking.hpp"
 #include "jitalloc/allocator/process.hpp"
-#include <fmt/core.h>
-#include "jitalloc/allocator/paths/live_block.hpp"
-#include "jitalloc/allocator/paths/fixed_arenas.hpp"
-#include "jitalloc/allocator/paths/exports.hpp"
 
 namespace jitalloc {
 namespace {
@@ -31,31 +35,23 @@ Request reservation_for(PoolState& pool, std::size_t bytes, const Arena& arena) 
   return {bytes, any_stream(), kUnusable, {.arena = arena.id()}, {}, true};
 }
 
-// Returns once no free's work is still queued.
-void settle(PoolState& pool) {
-  // Twice, because a withheld range may go on to wait for every stream.
-  for (int round = 0; round < 2; ++round) {
-    {
-      const std::lock_guard pages(pool.pages_mutex);
-      tidy(pool);
-      fence_unnamed(pool, Urgency::last_resort);
-    }
-    wait_for_queued_work(pool);
-  }
-}
-
 }  // namespace
 
 Pool::Pool(std::unique_ptr<Device> device, const Settings& settings, Upkeep upkeep,
            Witness* witness)
     : state_(std::make_unique<PoolState>(std::move(device), settings,
                                          upkeep == Upkeep::service_thread, witness)),
- first_address_(state_->addresses.geometry().whole.start), address_bytes_(state_->addresses.geometry().whole.bytes) {
+      first_address_(state_->addresses.geometry().whole.start),
+      address_bytes_(state_->addresses.geometry().whole.bytes) {
+  if (const Membership* const member = state_->budget.membership())
+    state_->responder.emplace(*member,
+                              [&pool = *state_](Plea plea) { give_to_neighbours(pool, plea); });
   enlist(*state_);
 }
 
 Pool::~Pool() {
   discharge(*state_);
+  state_->responder.reset();
   // Pages that may still be in use, or whose driver is gone, are left to the end of the process.
   if (!state_->device->reachable() || !best_effort("closing a pool", [this] { settle(*state_); })) {
     abandon(std::move(state_));
@@ -74,10 +70,18 @@ void* Pool::allocate_until(std::size_t bytes, Stream stream, Deadline deadline,
   return pool.hand_out(allocate_patiently(pool, request, {deadline, stop}), bytes, request.stream);
 }
 
+void Pool::deallocate_unused(void* pointer) {
+  if (pointer != nullptr && state_->device->reachable())
+    free_unused(*state_, reinterpret_cast<Address>(pointer));
+}
+
 BlockInfo Pool::find(const void* pointer) const {
   PoolState& pool = open_state();
   const std::lock_guard books(pool.books_mutex);
-  const auto [home, record] = find_live_block(pool, reinterpret_cast<Address>(pointer), "use");
+  const auto address = reinterpret_cast<Address>(pointer);
+  if (const SleepingBlock* const block = find_sleeping(pool, address))
+    return {address, block->record.bytes, block->stream, block->home.arena};
+  const auto [home, record] = find_live_block(pool, address, "use");
   return {record.address(), record.bytes, home->stream, home->key.arena};
 }
 
@@ -110,7 +114,9 @@ Arena Pool::reserve_until(std::size_t bytes, Deadline deadline, const std::stop_
   return arena;
 }
 
-ArenaLayout Pool::layout(std::optional<ArenaId> arena) const { return layout_of(open_state(), arena); }
+ArenaLayout Pool::layout(std::optional<ArenaId> arena) const {
+  return layout_of(open_state(), arena);
+}
 
 std::vector<Range> Pool::pages() const {
   PoolState& pool = open_state();
@@ -126,31 +132,27 @@ void* Pool::allocate_at(void* address, std::size_t bytes, ThreadScope scope) {
     settle(pool);  // it may be waiting for a use on another stream
     lane = take_exactly(pool, start, bytes, pool.origin_in(scope));
   }
-  if (lane == nullptr) throw InvalidArgument(fmt::format("no fixed arena has {} bytes free at {:#x}", bytes, start));
+  if (lane == nullptr)
+    throw InvalidArgument(fmt::format("no fixed arena has {} bytes free at {:#x}", bytes, start));
   pool.peak.account_for(pool.lanes, *lane);
   return pool.hand_out(start, bytes, find(address).stream.value_or(nullptr));
 }
 
-SharedBlock Pool::share(void* pointer) { return jitalloc::share(open_state(), reinterpret_cast<Address>(pointer)); }
+SharedBlock Pool::share(void* pointer) {
+  return jitalloc::share(open_state(), reinterpret_cast<Address>(pointer));
+}
 
 ExportedPage Pool::export_page(const SharedBlock& block, std::size_t offset) {
   return jitalloc::export_page(open_state(), block, offset);
 }
 
-std::size_t Pool::trim(std::size_t bytes) {
-  PoolState& pool = open_state();
-  const auto release_finished = [&](std::size_t wanted) {
-    const std::lock_guard pages(pool.pages_mutex);
-    const std::size_t before = pool.pages.physical_bytes();
-    tidy(pool);
-    release_idle(pool, wanted, Pending::keep);
-    return before - pool.pages.physical_bytes();
-  };
-  const std::size_t released = release_finished(bytes);
-  if (released >= bytes) return released;
-  settle(pool);
-  return released + release_finished(bytes - released);
+std::size_t Pool::trim(std::size_t bytes) { return jitalloc::trim(open_state(), bytes); }
+
+std::size_t Pool::sleep(TagId tag, Contents contents, Stager* stager) {
+  return put_to_sleep(open_state(), tag, contents, stager);
 }
+
+void Pool::wake(TagId tag, Stager* stager) { wake_up(open_state(), tag, stager); }
 
 void Pool::set_limit(Size limit) {
   PoolState& pool = open_state();
@@ -200,7 +202,9 @@ void Pool::reset_peaks() {
 }
 
 const DeviceInfo& Pool::device() const noexcept { return state_->device->info(); }
-std::size_t Pool::live_bytes() const { return jitalloc::live_bytes(AllLanesLock(open_state().lanes)); }
+std::size_t Pool::live_bytes() const {
+  return jitalloc::live_bytes(AllLanesLock(open_state().lanes));
+}
 std::size_t Pool::physical_bytes() const noexcept { return state_->physical_bytes; }
 std::size_t Pool::limit() const noexcept { return state_->budget.limit(); }
 

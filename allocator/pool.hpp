@@ -6,13 +6,13 @@
 #include <stop_token>
 
 #include "jitalloc/allocator/arena.hpp"
+#include "jitalloc/allocator/blocks.hpp"
 #include "jitalloc/allocator/out_of_memory.hpp"
+#include "jitalloc/allocator/ranges/range.hpp"
 #include "jitalloc/allocator/statistics.hpp"
 #include "jitalloc/config/settings.hpp"
 #include "jitalloc/gpu/device.hpp"
 #include "jitalloc/locking/semaphore.hpp"
-#include "jitalloc/allocator/blocks.hpp"
-#include "jitalloc/allocator/ranges/range.hpp"
 
 namespace jitalloc {
 
@@ -20,10 +20,14 @@ struct PoolState;
 struct HeapNote;
 struct Survey;
 class Relief;
+class Stager;
 class Witness;
 
 // Who calls `Pool::maintain`.
 enum class Upkeep { service_thread, caller };
+
+// What becomes of the bytes in memory that goes to sleep.
+enum class Contents { keep, discard };
 
 class Pool {
  public:
@@ -50,8 +54,12 @@ class Pool {
   // A mistaken free throws InvalidArgument and changes nothing.
   void deallocate(void* pointer, std::size_t bytes, Stream stream);
 
+  // For a block that no queued work uses, except as it was declared.
+  void deallocate_unused(void* pointer);
+
   // For callers whose frees have only a pointer. The first frees the block if it was allocated for
-  // that stream and needs nothing more, and otherwise changes nothing. The last throws as a free does.
+  // that stream and needs nothing more, and otherwise changes nothing. The last throws as a free
+  // does.
   [[nodiscard]] bool try_deallocate(void* pointer, Stream likely_stream);
   [[nodiscard]] bool contains(const void* pointer) const noexcept {
     return reinterpret_cast<Address>(pointer) - first_address_ < address_bytes_;
@@ -80,7 +88,8 @@ class Pool {
   // In address order.
   [[nodiscard]] std::vector<Range> pages() const;
   // Takes a range that is free in a fixed arena, so that an earlier layout can be restored.
-  [[nodiscard]] void* allocate_at(void* address, std::size_t bytes, ThreadScope scope = thread_scope);
+  [[nodiscard]] void* allocate_at(void* address, std::size_t bytes,
+                                  ThreadScope scope = thread_scope);
 
   // What sharing.hpp is built on. `offset` counts from the start of the block's first page.
   [[nodiscard]] SharedBlock share(void* pointer);
@@ -89,6 +98,13 @@ class Pool {
   // Gives idle pages back to the driver until they come to `bytes`, and returns how much that
   // was. Waits for queued work if pages that are free of it are too few.
   std::size_t trim(std::size_t bytes = kAll);
+  // Waits for the device, and gives up each page that holds only this tag's blocks. Returns their
+  // bytes. The blocks keep their addresses and may be freed, but not used, until `wake`. The stager
+  // may be null where no contents are kept. If it throws, the blocks are awake or asleep, and
+  // whole.
+  std::size_t sleep(TagId tag, Contents contents, Stager* stager);
+  // If it throws, they stay asleep with their contents, and it can be called again.
+  void wake(TagId tag, Stager* stager);
   // Pages beyond a lower limit go back as they fall idle.
   void set_limit(Size limit);
   // Asked for memory before any request is refused. False if the pool has one already.

@@ -15,7 +15,8 @@ LaneKey key_for(PoolState& pool, const Lane& lane, ArenaId arena, Stream stream)
 
 // `on_miss` is given the stream's own lane, if that was found.
 template <class OnMiss>
-void* allocate_in_lane(PoolState& pool, std::size_t bytes, Stream stream, ThreadScope scope, OnMiss on_miss) {
+void* allocate_in_lane(PoolState& pool, std::size_t bytes, Stream stream, ThreadScope scope,
+                       OnMiss on_miss) {
   stream = pool.first_user(stream);
   Lane& lane = pool.lanes.cached(scope.arena, stream);
   const LaneKey key = key_for(pool, lane, scope.arena, stream);
@@ -27,7 +28,8 @@ void* allocate_in_lane(PoolState& pool, std::size_t bytes, Stream stream, Thread
   lock.unlock();
 
   if (address == 0) [[unlikely]] {
-    address = on_miss(is_own ? &lane : nullptr, {bytes, stream, key.stream, scope, pool.origin_in(scope)});
+    address = on_miss(is_own ? &lane : nullptr,
+                      {bytes, stream, key.stream, scope, pool.origin_in(scope)});
     if (address == 0) return nullptr;
   } else if (!within_allowance) [[unlikely]] {
     pool.peak.share_out(pool.lanes, lane);
@@ -74,7 +76,8 @@ void repay_if_due(PoolState& pool, std::size_t merged_bytes) {
 
 void* Pool::try_allocate(std::size_t bytes, Stream stream, ThreadScope scope) {
   if (!state_->device->reachable() || bytes > kLargestSize) return nullptr;
-  return allocate_in_lane(*state_, bytes, stream, scope, [](Lane*, const Request&) { return Address{0}; });
+  return allocate_in_lane(*state_, bytes, stream, scope,
+                          [](Lane*, const Request&) { return Address{0}; });
 }
 
 [[gnu::flatten]] void Pool::deallocate(void* pointer, std::size_t bytes, Stream stream) {
@@ -93,7 +96,8 @@ void* Pool::try_allocate(std::size_t bytes, Stream stream, ThreadScope scope) {
   PoolState& pool = *state_;
   if (pointer == nullptr || !pool.device->reachable()) [[unlikely]]
     return true;
-  const std::size_t merged = free_in_lane(pool, reinterpret_cast<Address>(pointer), 0, likely_stream);
+  const std::size_t merged =
+      free_in_lane(pool, reinterpret_cast<Address>(pointer), 0, likely_stream);
   repay_if_due(pool, merged);
   return merged != 0;
 }

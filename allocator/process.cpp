@@ -57,6 +57,9 @@ void begin_exit() {
   close_driver_for_exit();
   const std::lock_guard lock(registry_mutex);  // lets a tick that is under way end
   exiting = true;
+  for_each_pool([](PoolState& pool) {
+    if (pool.responder) pool.responder->stop(Clock::now() + std::chrono::seconds(1));
+  });
 }
 
 // The main thread's thread-local objects die before any static one, and before any exit handler
@@ -74,6 +77,7 @@ void before_fork() {
   registry_mutex.lock();
   for_each_pool([](PoolState& pool) {
     if (pool.device->info().is_gpu) return;
+    pool.sleep_mutex.lock();
     pool.pages_mutex.lock();
     pool.books_mutex.lock();
     std::ignore = pool.lanes.lock_all();
@@ -94,6 +98,8 @@ void after_fork() {
   }
   tag_mutex().unlock();
   for_each_pool([](PoolState& pool) {
+    if (Membership* const member = InChild ? pool.budget.membership() : nullptr)
+      member->leave_after_fork();
     if (InChild && pool.recorder) pool.recorder->stop_after_fork();
     if (pool.device->info().is_gpu) return;
     if (InChild) pool.lanes.uncache_all();  // so that its first request starts its own threads
@@ -101,6 +107,7 @@ void after_fork() {
     LaneSet::unlock_all(pool.lanes.begin());
     pool.books_mutex.unlock();
     pool.pages_mutex.unlock();
+    pool.sleep_mutex.unlock();
   });
   registry_mutex.unlock();
   setup_mutex.unlock();

@@ -75,6 +75,7 @@ std::unique_ptr<Pool> open_pool(int device) {
   Settings own = settings();
   // The limits are about devices from 0 up, and host memory needs no driver.
   if (device < 0) own.process_limit.reset();
+  if (device < 0) own.budget.reset();
   if (device < 0) own.limit = device == kHostMemory ? Settings().limit : own.pinned_limit;
   auto hardware = device == kHostMemory ? make_host_device(device) : discover().open(device);
   if (witness == nullptr) witness = new ProcessWitness(own, take_dump);
@@ -94,7 +95,8 @@ Pool* opened_pool(int device) noexcept { return pools.find(device); }
 int device_for_cpu() {
   const std::lock_guard lock(runtime_mutex());
   const Backend backend = found_hardware ? found_hardware->backend : settings().backend;
-  const bool has_no_gpu = backend == Backend::host || (backend == Backend::automatic && !driver_is_installed());
+  const bool has_no_gpu =
+      backend == Backend::host || (backend == Backend::automatic && !driver_is_installed());
   return has_no_gpu ? 0 : kHostMemory;
 }
 
@@ -114,6 +116,15 @@ ObjectStore& objects() {
 Hardware hardware() {
   const std::lock_guard lock(runtime_mutex());
   return discover();
+}
+
+std::size_t sleep(int device, std::string_view tag, Contents contents) {
+  return pool(device).sleep(tag_named(tag), contents,
+                            contents == Contents::keep ? &stager(device) : nullptr);
+}
+
+void wake(int device, std::string_view tag) {
+  pool(device).wake(tag_named(tag), stagers.find(device));
 }
 
 Dump take_dump() {

@@ -27,6 +27,10 @@ ObjectStore& objects();
 // How many devices there are from 0 up, and what stands behind them.
 Hardware hardware();
 
+// See Pool::sleep and Pool::wake.
+std::size_t sleep(int device, std::string_view tag, Contents contents = Contents::keep);
+void wake(int device, std::string_view tag);
+
 // What `jitalloc dump` would be sent now.
 Dump take_dump();
 // Only its owner can read the file. Throws InvalidArgument if it cannot be written.

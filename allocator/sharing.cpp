@@ -48,10 +48,12 @@ void send_page(const FileDescriptor& client, const ExportedPage& page) {
 
 ExportedPage receive_page(const FileDescriptor& owner) {
   Parcel parcel;
-  const ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(owner.number(), &parcel.message, MSG_CMSG_CLOEXEC | MSG_WAITALL));
+  const ssize_t bytes =
+      TEMP_FAILURE_RETRY(recvmsg(owner.number(), &parcel.message, MSG_CMSG_CLOEXEC | MSG_WAITALL));
   check_call(bytes >= 0, "receiving a page");
   const cmsghdr* const header = bytes != 0 ? CMSG_FIRSTHDR(&parcel.message) : nullptr;
-  if (header == nullptr) throw InvalidArgument("the shared block has been freed, or is another user's");
+  if (header == nullptr)
+    throw InvalidArgument("the shared block has been freed, or is another user's");
   int descriptor = -1;
   std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
   return {parcel.number, {descriptor, "receiving a page"}};
@@ -59,7 +61,8 @@ ExportedPage receive_page(const FileDescriptor& owner) {
 
 void hand_out_pages(const FileDescriptor& client) {
   PageRequest request{};
-  check_call(recv(client.number(), &request, sizeof request, MSG_WAITALL) == sizeof request, "reading a request for pages");
+  check_call(recv(client.number(), &request, sizeof request, MSG_WAITALL) == sizeof request,
+             "reading a request for pages");
   Pool* const owner = opened_pool(static_cast<int>(request.device));
   for (std::size_t sent = 0; owner != nullptr && sent < request.block.page_bytes;) {
     const ExportedPage page = owner->export_page(request.block, sent);
@@ -84,7 +87,9 @@ class Borrowing {
 
   void add(const ExportedPage& exported) {
     const PageHandle page = device_.import_page(exported.descriptor.number());
-    const auto release = [&](void*) { best_effort("releasing a page", [&] { device_.release_page(page); }); };
+    const auto release = [&](void*) {
+      best_effort("releasing a page", [&] { device_.release_page(page); });
+    };
     const std::unique_ptr<void, decltype(release)> mapping_keeps_it(this, release);
     device_.map(start_ + mapped_, exported.bytes, page);
     mapped_ += exported.bytes;
@@ -93,15 +98,14 @@ class Borrowing {
   [[nodiscard]] bool is_whole() const { return mapped_ >= bytes_; }
 
   std::byte* open() {
-    if (!device_.grant_access(start_, bytes_)) throw Error(ErrorCode::out_of_memory, "the driver has no memory to map a shared block");
+    if (!device_.grant_access(start_, bytes_))
+      throw Error(ErrorCode::out_of_memory, "the driver has no memory to map a shared block");
     return reinterpret_cast<std::byte*>(start_);
   }
 
  private:
   void give_back() {
-    Event all_work(device_, any_stream());
-    all_work.record(any_stream());
-    all_work.wait_on_host();
+    wait_for_stream(device_, any_stream());
     if (mapped_ != 0) device_.unmap(start_, mapped_);
     device_.free_addresses(start_, bytes_);
   }
@@ -120,29 +124,35 @@ std::string share_block(int device, void* pointer) {
   page_endpoint.open(hand_out_pages);
   const std::string name = page_endpoint.name();
   if (name.empty()) throw DeviceFailure("the socket for shared blocks could not be opened");
-  return fmt::format("{}{} {} {} {} {} {}", kHandlePrefix, name, device, block.address, block.ticket, block.offset, block.page_bytes);
+  return fmt::format("{}{} {} {} {} {} {}", kHandlePrefix, name, device, block.address,
+                     block.ticket, block.offset, block.page_bytes);
 }
 
 bool is_share_handle(std::string_view text) { return text.starts_with(kHandlePrefix); }
 
 std::shared_ptr<void> open_shared_block(int device, std::string_view handle) try {
-  std::istringstream words(std::string(is_share_handle(handle) ? handle.substr(kHandlePrefix.size()) : ""));
+  std::istringstream words(
+      std::string(is_share_handle(handle) ? handle.substr(kHandlePrefix.size()) : ""));
   std::string name;
   PageRequest request{};
   SharedBlock& block = request.block;
-  words >> name >> request.device >> block.address >> block.ticket >> block.offset >> block.page_bytes;
-  if (!words || !name.starts_with(page_endpoint.prefix) || block.offset >= block.page_bytes || block.page_bytes > kLargestSize)
+  words >> name >> request.device >> block.address >> block.ticket >> block.offset >>
+      block.page_bytes;
+  if (!words || !name.starts_with(page_endpoint.prefix) || block.offset >= block.page_bytes ||
+      block.page_bytes > kLargestSize)
     throw InvalidArgument("that is not the handle of a shared block");
 
   const FileDescriptor owner = connect_to(name, std::chrono::seconds(30));
   if (const uid_t user = peer_of(owner).uid; user != geteuid() && geteuid() != 0)
     throw InvalidArgument("the shared block is another user's");
-  check_call(send(owner.number(), &request, sizeof request, MSG_NOSIGNAL) == sizeof request, "send");
+  check_call(send(owner.number(), &request, sizeof request, MSG_NOSIGNAL) == sizeof request,
+             "send");
   const auto borrowing = std::make_shared<Borrowing>(pool(device).hardware(), block.page_bytes);
   while (!borrowing->is_whole()) borrowing->add(receive_page(owner));
   return {borrowing, borrowing->open() + block.offset};
 } catch (const std::system_error& error) {
-  throw InvalidArgument(fmt::format("the owner of the shared block has ended, or does not answer ({})", error.what()));
+  throw InvalidArgument(fmt::format(
+      "the owner of the shared block has ended, or does not answer ({})", error.what()));
 }
 
 }  // namespace jitalloc

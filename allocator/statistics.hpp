@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jitalloc/allocator/arena.hpp"
+#include "jitalloc/allocator/budgets/budget_view.hpp"
 #include "jitalloc/config/units.hpp"
 
 namespace jitalloc {
@@ -33,11 +34,19 @@ struct TagUsage {
   std::size_t live_blocks = 0;
 };
 
+struct SleepingTag {
+  std::string name;
+  std::size_t bytes = 0;
+  std::size_t blocks = 0;
+  std::size_t saved_bytes = 0;  // in host memory
+};
+
 struct Statistics {
   // What a request could have in all: the idle pages, and those that could still be made.
   [[nodiscard]] std::size_t obtainable_bytes() const {
     return cached_bytes + awaiting_bytes +
-           std::min(unused_bytes, device_free_bytes.value_or(unused_bytes));
+           std::min({unused_bytes, device_free_bytes.value_or(unused_bytes),
+                     budget ? budget->room_bytes : unused_bytes});
   }
 
   [[nodiscard]] std::size_t shortfall(std::size_t requested_bytes) const {
@@ -70,6 +79,9 @@ struct Statistics {
   PageCounts pages;
 
   std::vector<ArenaUsage> arenas;  // the largest first
+
+  std::vector<SleepingTag> asleep;  // their blocks do not count as live
+  std::optional<BudgetView> budget;
 
   // As of the pool's last look, and empty where they are not set or cannot be measured.
   std::optional<std::size_t> device_free_bytes;

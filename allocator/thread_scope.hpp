@@ -12,6 +12,9 @@ namespace jitalloc {
 using ArenaId = std::uint64_t;
 inline constexpr ArenaId kDefaultArena = 0;
 
+// From here up, one for each tag. Every pool makes its own when it is first asked for.
+inline constexpr ArenaId kFirstSleepableArena = ArenaId{1} << 62;
+
 struct ThreadScope {
   ArenaId arena = kDefaultArena;
   TagId tag = kUntagged;
@@ -22,6 +25,11 @@ struct ThreadScope {
 
 // Trivial and in static storage, so it is read without a call and outlives thread-local objects.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local ThreadScope thread_scope;
+
+// From now on the tag's blocks share no page with others, so that all of them can sleep.
+void make_sleepable(TagId tag);
+// Sets this thread's tag, and returns the one that it had.
+TagId swap_tag(TagId tag) noexcept;
 
 // This thread's, for an allocation that a library makes on its behalf.
 inline ThreadScope scope_for(LibraryId library) noexcept {

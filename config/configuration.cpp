@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view kPrefix = "jitalloc_";
 constexpr std::string_view kFileKey = "config";
-constexpr std::string_view kCMakeHint = "root";  // find_package reads jitalloc_ROOT
+constexpr std::string_view kCMakeHint = "root";      // find_package reads jitalloc_ROOT
 constexpr std::string_view kPythonKey = "adapters";  // the Python package reads it
 constexpr std::size_t kLargestFile = 64 * KiB;
 // The TOML library recurses once for each part of a dotted key, and no setting has any.

@@ -37,6 +37,12 @@ void read(Choice& value, std::string_view text) {
   value = static_cast<Choice>(word - accepted.begin());
 }
 
+void read_name(std::optional<std::string>& name, std::string_view text) {
+  if (to_lower(trim(text)) == "off") return name.reset();
+  check_budget_name(trim(text));
+  name = trim(text);
+}
+
 void read(std::optional<std::string>& path, std::string_view text) {
   const std::string word = to_lower(trim(text));
   if (word == "off") return path.reset();
@@ -77,6 +83,16 @@ SettingField field(std::string_view key) {
 
 }  // namespace
 
+// It becomes part of a file's name.
+void check_budget_name(std::string_view name) {
+  const std::string lower = to_lower(name);
+  if (name.empty() || name.size() > 64 ||
+      lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") != std::string::npos)
+    throw InvalidArgument(fmt::format(
+        "{} is not a budget's name, of 1 to 64 letters, digits, dots, dashes and underscores",
+        quote(name)));
+}
+
 std::vector<SettingField> setting_fields() {
   return {
       field<&Settings::backend>("backend"),
@@ -86,6 +102,12 @@ std::vector<SettingField> setting_fields() {
       field<&Settings::room>("room"),
       field<&Settings::idle_after>("idle_after"),
       field<&Settings::idle_floor>("idle_floor"),
+      {"budget",
+       [](Settings& settings, std::string_view text) { read_name(settings.budget, text); },
+       [](const Settings& settings) { return settings.budget.value_or("off"); }},
+      field<&Settings::budget_limit>("budget_limit"),
+      field<&Settings::guarantee>("guarantee"),
+      field<&Settings::handover_timeout>("handover_timeout"),
       field<&Settings::record>("record"),
       field<&Settings::dump_folder>("dump_folder"),
       field<&Settings::inspection>("inspection"),

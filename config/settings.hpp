@@ -29,6 +29,13 @@ struct Settings {
   // Pages unused for this long go back to the driver, until `idle_floor` bytes remain.
   std::optional<std::chrono::milliseconds> idle_after = std::chrono::seconds(10);
   Size idle_floor = 32 * MiB;
+  // The name of a budget that is shared with other processes, and the limit to make it with.
+  std::optional<std::string> budget;
+  std::optional<Size> budget_limit;
+  // The part of that budget which is kept for this process.
+  Size guarantee = 0;
+  // How long a request waits for its neighbours to give memory up.
+  std::chrono::milliseconds handover_timeout = std::chrono::seconds(1);
   // Where every event is written, in RMM's log format.
   std::optional<std::string> record;
   // Where a refusal saves its dump. Empty for a folder of the user's own among the temporary files.
@@ -46,5 +53,8 @@ struct SettingField {
 };
 
 std::vector<SettingField> setting_fields();
+
+// Throws InvalidArgument.
+void check_budget_name(std::string_view name);
 
 }  // namespace jitalloc

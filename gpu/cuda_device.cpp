@@ -1,6 +1,6 @@
 #include "jitalloc/gpu/cuda_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -46,6 +46,13 @@ class CudaDevice final : public Device {
 
   ~CudaDevice() override {
     if (reachable()) driver_.context_release(gpu_);
+  }
+
+  // Each MIG instance has its own.
+  std::string physical_name() override {
+    CUuuid id{};
+    driver_.check(driver_.device_uuid(&id, gpu_), "cuDeviceGetUuid");
+    return fmt::format("GPU-{:02x}", fmt::join(std::as_bytes(std::span(id.bytes)), ""));
   }
 
   std::optional<std::size_t> free_bytes() override {
@@ -95,14 +102,18 @@ class CudaDevice final : public Device {
   int export_page(PageHandle page) override {
     const DriverScope scope = enter();
     int descriptor = -1;
-    driver_.check(driver_.export_page(&descriptor, page, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0), "cuMemExportToShareableHandle");
+    driver_.check(
+        driver_.export_page(&descriptor, page, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0),
+        "cuMemExportToShareableHandle");
     return descriptor;
   }
 
   PageHandle import_page(int descriptor) override {
     const DriverScope scope = enter();
     CUmemGenericAllocationHandle page = 0;
-    driver_.check(driver_.import_page(&page, reinterpret_cast<void*>(descriptor), CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR), "cuMemImportFromShareableHandle");
+    driver_.check(driver_.import_page(&page, reinterpret_cast<void*>(descriptor),
+                                      CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR),
+                  "cuMemImportFromShareableHandle");
     return page;
   }
 

@@ -16,6 +16,7 @@ namespace jitalloc {
   CALL(cuDeviceGetCount, 2000, device_count)                        \
   CALL(cuDeviceGet, 2000, device_get)                               \
   CALL(cuDeviceGetName, 2000, device_name)                          \
+  CALL(cuDeviceGetUuid, 11040, device_uuid)                         \
   CALL(cuDeviceGetPCIBusId, 4010, device_bus_id)                    \
   CALL(cuDeviceGetAttribute, 2000, device_attribute)                \
   CALL(cuDeviceTotalMem, 3020, device_total_memory)                 \
@@ -31,8 +32,8 @@ namespace jitalloc {
   CALL(cuMemAddressFree, 10020, address_free)                       \
   CALL(cuMemCreate, 10020, memory_create)                           \
   CALL(cuMemRelease, 10020, memory_release)                         \
-  CALL(cuMemExportToShareableHandle, 10020, export_page) \
-  CALL(cuMemImportFromShareableHandle, 10020, import_page) \
+  CALL(cuMemExportToShareableHandle, 10020, export_page)            \
+  CALL(cuMemImportFromShareableHandle, 10020, import_page)          \
   CALL(cuMemMap, 10020, map)                                        \
   CALL(cuMemSetAccess, 10020, set_access)                           \
   CALL(cuMemUnmap, 10020, unmap)                                    \

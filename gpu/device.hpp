@@ -39,6 +39,9 @@ class Device {
   // False in a forked child and during exit, when no other member may be called.
   [[nodiscard]] bool reachable() const noexcept { return !(driver_is_closed() && info_.is_gpu); }
 
+  // The same in every process, however that numbers its devices.
+  virtual std::string physical_name() = 0;
+
   // Both are empty where the figure cannot be measured.
   virtual std::optional<std::size_t> free_bytes() = 0;
   virtual std::optional<std::size_t> bytes_held_by_process() = 0;

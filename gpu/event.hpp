@@ -44,6 +44,20 @@ class Event {
   mutable std::atomic<bool> passed_{false};
 };
 
+// For the work that is queued so far. `any_stream()` stands for all.
+inline void wait_for_stream(Device& device, Stream stream) {
+  Event so_far(device, stream);
+  so_far.record(stream);
+  so_far.wait_on_host();
+}
+
+// What is queued on `later` from now on follows what is queued on `earlier` so far.
+inline void order_after(Device& device, Stream later, Stream earlier) {
+  Event so_far(device, earlier);
+  so_far.record(earlier);
+  so_far.wait_on_stream(later);
+}
+
 // An event that will not be recorded again, so any thread may keep it. Null has always passed.
 using Fence = std::shared_ptr<const Event>;
 

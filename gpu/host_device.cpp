@@ -27,7 +27,10 @@ void check(bool succeeded, const char* call) {
 // The kernel supplies memory on first touch, so a page is no more than an accessible range.
 class HostDevice final : public Device {
  public:
-  explicit HostDevice(DeviceInfo info) : Device(std::move(info)) {}
+  HostDevice(DeviceInfo info, PageWatcher watcher)
+      : Device(std::move(info)), watcher_(std::move(watcher)) {}
+
+  std::string physical_name() override { return "host"; }
 
   std::optional<std::size_t> free_bytes() override { return std::nullopt; }
   std::optional<std::size_t> bytes_held_by_process() override { return std::nullopt; }
@@ -46,8 +49,13 @@ class HostDevice final : public Device {
     check(munmap(pointer_to(start), bytes) == 0, "munmap");
   }
 
-  std::optional<PageHandle> create_page(std::size_t /*bytes*/) override { return PageHandle{}; }
-  void release_page(PageHandle /*page*/) override {}
+  std::optional<PageHandle> create_page(std::size_t bytes) override {
+    if (watcher_) watcher_(std::int64_t(bytes));
+    return bytes;
+  }
+  void release_page(PageHandle bytes) override {
+    if (watcher_) watcher_(-std::int64_t(bytes));
+  }
   int export_page(PageHandle /*page*/) override { never_shares(); }
   PageHandle import_page(int /*descriptor*/) override { never_shares(); }
   void map(Address /*start*/, std::size_t /*bytes*/, PageHandle /*page*/) override {}
@@ -102,6 +110,8 @@ class HostDevice final : public Device {
  private:
   [[noreturn]] static void never_shares() { throw InvalidArgument("host memory cannot be shared"); }
   [[noreturn]] static void never_captures() { throw Corruption("a host stream never captures"); }
+
+  PageWatcher watcher_;
 };
 
 }  // namespace
@@ -110,13 +120,15 @@ std::size_t installed_host_bytes() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 
-std::unique_ptr<Device> make_host_device(int ordinal, std::optional<std::size_t> capacity) {
+std::unique_ptr<Device> make_host_device(int ordinal, std::optional<std::size_t> capacity,
+                                         PageWatcher watcher) {
   return std::make_unique<HostDevice>(
       DeviceInfo{.name = "host memory",
                  .ordinal = ordinal,
                  .is_gpu = false,
                  .capacity = capacity.value_or(installed_host_bytes()),
-                 .granule = kGranule});
+                 .granule = kGranule},
+      std::move(watcher));
 }
 
 }  // namespace jitalloc

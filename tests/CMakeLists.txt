@@ -50,17 +50,20 @@ endif()
 function(add_python_test label name)
   add_labelled_test(${label} ${name} ${CMAKE_COMMAND} -E env BUILD=${PROJECT_BINARY_DIR}
                     ${Python_EXECUTABLE} -m pytest -q --tb=short -p no:cacheprovider ${ARGN})
-  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 endfunction()
 
-add_executable(target-program inspection/target_program.cpp)
+add_executable(target-program processes/target_program.cpp)
 target_link_libraries(target-program PRIVATE jitalloc Threads::Threads)
-add_python_test(inspection inspection inspection)
+add_python_test(processes processes processes)
 # A child has none of its parent's other threads, so what they held looks leaked.
-set_tests_properties(inspection PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+set_tests_properties(processes PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 add_subdirectory(device_heap)
 add_subdirectory(fuzz)
+if(TARGET _core AND NOT JITALLOC_SANITIZE)
+  add_subdirectory(python)
+endif()
 
 if(NOT JITALLOC_HAS_CUDA)
   return()
@@ -78,6 +81,7 @@ add_executable(gpu-tests
   scenarios/diagnosis_test.cpp
   scenarios/fragmentation_test.cpp
   scenarios/neighbours_test.cpp
+  scenarios/sleep_test.cpp
   scenarios/streams_test.cpp
   support/gpu_test.cpp
   tools/simulator_test.cpp
@@ -103,7 +107,8 @@ endforeach()
 set_tests_properties(gpu objects scenarios simulator scenario-22-fork ${exits} PROPERTIES ENVIRONMENT
                      "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:jitalloc_simulator>;JITALLOC_BACKEND=cuda")
 if(JITALLOC_NVCC)
-  add_labelled_test(tools gpu-check ${CMAKE_CURRENT_SOURCE_DIR}/tools/gpu_check.sh ${PROJECT_BINARY_DIR})
+  add_labelled_test(tools gpu-check ${CMAKE_CURRENT_SOURCE_DIR}/tools/gpu_check.sh ${PROJECT_BINARY_DIR}
+                    ${Python_EXECUTABLE})
 endif()
 # A child has none of its parent's other threads, so what they held looks leaked.
 set_property(TEST scenario-22-fork APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -15,7 +15,8 @@ struct Allocator {
 
   [[nodiscard]] Address allocate(std::size_t bytes, int device, std::uintptr_t stream) const {
     Pool* const open = opened_pool(device);
-    void* block = open != nullptr ? open->try_allocate(bytes, to_stream(stream), scope_for(library)) : nullptr;
+    void* block = open != nullptr ? open->try_allocate(bytes, to_stream(stream), scope_for(library))
+                                  : nullptr;
     if (block == nullptr) {
       const nb::gil_scoped_release released;
       block = pool(device).allocate(bytes, to_stream(stream), scope_for(library));
@@ -45,8 +46,10 @@ void deallocate_bare(void* block) {
 }
 
 template <int... Devices>
-std::pair<Address, Address> bare_functions(int device, std::integer_sequence<int, Devices...> /*all*/) {
-  if (device < 0 || device >= kMostBareDevices) throw InvalidArgument("ONNX Runtime can use the pools of devices 0 to 15");
+std::pair<Address, Address> bare_functions(int device,
+                                           std::integer_sequence<int, Devices...> /*all*/) {
+  if (device < 0 || device >= kMostBareDevices)
+    throw InvalidArgument("ONNX Runtime can use the pools of devices 0 to 15");
   return {reinterpret_cast<Address>(std::array{allocate_bare<Devices>...}.at(device)),
           reinterpret_cast<Address>(std::array{deallocate_bare<Devices>...}.at(device))};
 }
@@ -59,7 +62,12 @@ void bind_allocators(nb::module_& module) {
       .def(nb::init<const std::string&>(), "library"_a)
       .def("allocate", &Allocator::allocate, "bytes"_a, "device"_a = 0, "stream"_a = 0);
   module.def("deallocate", deallocate, "address"_a, "device"_a = 0, "stream"_a = kAnyStreamHandle);
-  module.def("bare_functions", [](int device) { return bare_functions(device, std::make_integer_sequence<int, kMostBareDevices>()); }, "device"_a);
+  module.def(
+      "bare_functions",
+      [](int device) {
+        return bare_functions(device, std::make_integer_sequence<int, kMostBareDevices>());
+      },
+      "device"_a);
 }
 
 }  // namespace jitalloc::python

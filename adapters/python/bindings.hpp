@@ -25,9 +25,11 @@ inline constexpr std::chrono::milliseconds kSignalLook(50);
 
 // None waits for ever.
 inline Deadline deadline_in(std::optional<double> seconds) {
-  if (seconds && !(*seconds >= 0)) throw InvalidArgument("a timeout is a number of seconds from 0 up, or None");
+  if (seconds && !(*seconds >= 0))
+    throw InvalidArgument("a timeout is a number of seconds from 0 up, or None");
   if (!seconds || *seconds > 1e9) return kNever;
-  return time_now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
+  return time_now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
 }
 
 inline void raise_if_signalled() {

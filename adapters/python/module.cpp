@@ -10,7 +10,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) try {
   std::rethrow_exception(thrown);
 } catch (const Error& error) {
   // A tag in the message is whatever bytes it was given as.
-  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(error.what(), std::ssize(std::string_view(error.what())), "replace"));
+  const nb::object text = nb::steal(
+      PyUnicode_DecodeUTF8(error.what(), std::ssize(std::string_view(error.what())), "replace"));
   PyErr_SetObject(error_types.at(static_cast<std::size_t>(error.code())), text.ptr());
 }
 
@@ -18,13 +19,15 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) try {
 
 void bind_errors(nb::module_& module) {
   const auto define = [&](const std::string& name, const nb::tuple& bases) {
-    const nb::object type = nb::steal(PyErr_NewException(("jitalloc." + name).c_str(), bases.ptr(), nullptr));
+    const nb::object type =
+        nb::steal(PyErr_NewException(("jitalloc." + name).c_str(), bases.ptr(), nullptr));
     module.attr(name.c_str()) = type;
     return type.ptr();
   };
   const nb::handle base = define("Error", nb::make_tuple(nb::handle(PyExc_RuntimeError)));
   const auto add = [&](ErrorCode code, const char* name, PyObject* kin = nullptr) {
-    error_types.at(static_cast<std::size_t>(code)) = define(name, kin != nullptr ? nb::make_tuple(base, nb::handle(kin)) : nb::make_tuple(base));
+    error_types.at(static_cast<std::size_t>(code)) =
+        define(name, kin != nullptr ? nb::make_tuple(base, nb::handle(kin)) : nb::make_tuple(base));
   };
   add(ErrorCode::invalid_argument, "InvalidArgument", PyExc_ValueError);
   add(ErrorCode::out_of_memory, "OutOfMemory", PyExc_MemoryError);

@@ -65,13 +65,15 @@ void* resize_array(void* context, void* block, std::size_t bytes) try {
 // A handler that is set holds for one thread only. The default one holds for all, so it is the
 // default's capsule that is pointed here.
 void install_numpy() {
-  static PyDataMem_Handler handler{"jitalloc", 1, {nullptr, allocate_array, allocate_zeroed, resize_array, free_array}};
+  static PyDataMem_Handler handler{
+      "jitalloc", 1, {nullptr, allocate_array, allocate_zeroed, resize_array, free_array}};
   if (numpys_own != nullptr) return;
   if (_import_array() != 0) throw nb::python_error();
   numpy_library = library_named("NumPy");
   array_pool = &pool(device_for_cpu());
   array_pool->promise_stream(nullptr);
-  const auto* const old = static_cast<PyDataMem_Handler*>(PyCapsule_GetPointer(PyDataMem_DefaultHandler, "mem_handler"));
+  const auto* const old = static_cast<PyDataMem_Handler*>(
+      PyCapsule_GetPointer(PyDataMem_DefaultHandler, "mem_handler"));
   if (old == nullptr) throw nb::python_error();
   numpys_own = &old->allocator;
   PyCapsule_SetPointer(PyDataMem_DefaultHandler, &handler);

@@ -12,7 +12,8 @@ namespace jitalloc::python {
 // stop, and is left to finish alone, so it must own all that it uses.
 template <class Work>
 auto interruptibly(Work work) {
-  std::packaged_task<std::invoke_result_t<Work, std::stop_token>(std::stop_token)> task(std::move(work));
+  std::packaged_task<std::invoke_result_t<Work, std::stop_token>(std::stop_token)> task(
+      std::move(work));
   auto result = task.get_future();
   const std::stop_source stop;
   std::thread(std::move(task), stop.get_token()).detach();

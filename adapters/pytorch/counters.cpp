@@ -3,7 +3,8 @@
 namespace jitalloc::pytorch {
 namespace {
 
-constexpr std::array kStats{&Counters::Reading::blocks, &Counters::Reading::live_bytes, &Counters::Reading::pages, &Counters::Reading::physical_bytes};
+constexpr std::array kStats{&Counters::Reading::blocks, &Counters::Reading::live_bytes,
+                            &Counters::Reading::pages, &Counters::Reading::physical_bytes};
 
 Stat stat_of(std::uint64_t current, std::uint64_t peak, std::uint64_t total) {
   Stat stat;
@@ -41,7 +42,7 @@ Counters::Reading Counters::read() {
     (now.*stat).freed -= (at_reset_.*stat).freed;
   }
   now.refusals -= at_reset_.refusals;
-  for (std::size_t i = 0; Stat* stat : {&now.blocks, &now.pages, &now.trapped_bytes}) {
+  for (std::size_t i = 0; Stat * stat : {&now.blocks, &now.pages, &now.trapped_bytes}) {
     stat->peak = peaks_seen_.at(i) = std::max(peaks_seen_.at(i), stat->current);
     ++i;
   }
@@ -62,7 +63,8 @@ void Counters::reset_peaks() {
 
 void add_to(caching::DeviceStats& stats, const Counters::Reading& reading) {
   for (auto* blocks : {&stats.allocation, &stats.active}) add_to(*blocks, reading.blocks);
-  for (auto* bytes : {&stats.allocated_bytes, &stats.active_bytes, &stats.requested_bytes}) add_to(*bytes, reading.live_bytes);
+  for (auto* bytes : {&stats.allocated_bytes, &stats.active_bytes, &stats.requested_bytes})
+    add_to(*bytes, reading.live_bytes);
   add_to(stats.segment, reading.pages);
   add_to(stats.reserved_bytes, reading.physical_bytes);
   add_to(stats.inactive_split_bytes, reading.trapped_bytes);

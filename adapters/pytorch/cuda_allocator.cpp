@@ -15,7 +15,9 @@ void* CudaAllocator::raw_alloc_with_stream(std::size_t bytes, cudaStream_t strea
   if (bytes == 0) return nullptr;
   const CUDAStream current = c10::cuda::getCurrentCUDAStream();
   const DeviceIndex device = current.device_index();
-  void* const block = Gpu::at(device).allocate(bytes, stream == current.stream() ? current : c10::cuda::getStreamFromExternal(stream, device));
+  void* const block = Gpu::at(device).allocate(
+      bytes,
+      stream == current.stream() ? current : c10::cuda::getStreamFromExternal(stream, device));
   return block != nullptr ? block : native->raw_alloc_with_stream(bytes, stream);
 }
 
@@ -26,7 +28,8 @@ void CudaAllocator::raw_delete(void* block) {
 
 void CudaAllocator::recordStream(const at::DataPtr& tensor, CUDAStream stream) {
   Gpu* const gpu = tensor.get_deleter() == delete_tensor ? Gpu::owner_of(tensor.get()) : nullptr;
-  gpu != nullptr ? gpu->streams.record(tensor.get(), stream, gpu->private_pools.is_routing()) : native->recordStream(tensor, stream);
+  gpu != nullptr ? gpu->streams.record(tensor.get(), stream, gpu->private_pools.is_routing())
+                 : native->recordStream(tensor, stream);
 }
 
 void* CudaAllocator::getBaseAllocation(void* block, std::size_t* bytes) {
@@ -45,7 +48,8 @@ double CudaAllocator::getMemoryFraction(DeviceIndex device) {
 void CudaAllocator::setMemoryFraction(double fraction, DeviceIndex device) {
   native->setMemoryFraction(fraction, device);
   Gpu& gpu = Gpu::at(device);
-  gpu.pool.set_limit(std::min(gpu.configured_limit, Size::percent(100 * fraction).of(gpu.pool.device().capacity)));
+  gpu.pool.set_limit(
+      std::min(gpu.configured_limit, Size::percent(100 * fraction).of(gpu.pool.device().capacity)));
 }
 
 void CudaAllocator::emptyCache(MempoolId_t id) {
@@ -67,18 +71,22 @@ void CudaAllocator::enablePeerAccess(DeviceIndex reader, DeviceIndex owner) {
 }
 
 // Between devices that are not peers, only the peer form can copy mapped pages.
-cudaError_t CudaAllocator::memcpyAsync(void* to, int to_device, const void* from, int from_device, std::size_t bytes, cudaStream_t stream, bool /*are_peers*/) {
-  return to_device == from_device ? cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream)
-                                  : cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, stream);
+cudaError_t CudaAllocator::memcpyAsync(void* to, int to_device, const void* from, int from_device,
+                                       std::size_t bytes, cudaStream_t stream, bool /*are_peers*/) {
+  return to_device == from_device
+             ? cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream)
+             : cudaMemcpyPeerAsync(to, to_device, from, from_device, bytes, stream);
 }
 
 caching::ShareableHandle CudaAllocator::shareIpcHandle(void* block) {
   Gpu* const gpu = Gpu::owner_of(block);
-  return gpu != nullptr ? caching::ShareableHandle{0, share_block(gpu->index, block)} : native->shareIpcHandle(block);
+  return gpu != nullptr ? caching::ShareableHandle{0, share_block(gpu->index, block)}
+                        : native->shareIpcHandle(block);
 }
 
 std::shared_ptr<void> CudaAllocator::getIpcDevPtr(std::string handle) {
-  return is_share_handle(handle) ? open_shared_block(c10::cuda::current_device(), handle) : native->getIpcDevPtr(std::move(handle));
+  return is_share_handle(handle) ? open_shared_block(c10::cuda::current_device(), handle)
+                                 : native->getIpcDevPtr(std::move(handle));
 }
 
 }  // namespace jitalloc::pytorch

@@ -18,10 +18,12 @@ struct LastStream {
   DeviceIndex device;
   Stream handle;
 };
-[[gnu::tls_model("initial-exec")]] constinit thread_local LastStream last_stream{nullptr, 0, -1, nullptr};
+[[gnu::tls_model("initial-exec")]] constinit thread_local LastStream last_stream{nullptr, 0, -1,
+                                                                                 nullptr};
 
 bool is_plain_sailing() {
-  return complications.load(std::memory_order_relaxed) == 0 && !c10::impl::GPUTrace::haveState && !c10::memoryProfilingEnabled();
+  return complications.load(std::memory_order_relaxed) == 0 && !c10::impl::GPUTrace::haveState &&
+         !c10::memoryProfilingEnabled();
 }
 
 [[gnu::noinline]] at::DataPtr allocate_tensor_slow(std::size_t bytes, CUDAStream stream) {
@@ -39,7 +41,8 @@ void run_free_memory_callbacks() {
 }  // namespace
 
 Gpu* Gpu::find(DeviceIndex device) {
-  TORCH_CHECK(device >= 0 && device < c10::cuda::device_count(), "Invalid device argument ", int{device});
+  TORCH_CHECK(device >= 0 && device < c10::cuda::device_count(), "Invalid device argument ",
+              int{device});
   return open_gpus.at(device);
 }
 
@@ -47,7 +50,8 @@ Gpu& Gpu::at(DeviceIndex device) {
   if (Gpu* const known = find(device)) return *known;
   const std::lock_guard lock(opening);
   if (Gpu* const known = find(device)) return *known;
-  TORCH_CHECK(hardware().backend == Backend::cuda, "a CUDA tensor was asked for, but JITALLOC_BACKEND is host");
+  TORCH_CHECK(hardware().backend == Backend::cuda,
+              "a CUDA tensor was asked for, but JITALLOC_BACKEND is host");
   auto fresh = std::make_unique<Gpu>(device);
   for (const auto& set_up : set_up_steps) set_up(*fresh);
   return *(open_gpus[device] = fresh.release());
@@ -77,7 +81,8 @@ void* Gpu::allocate(std::size_t bytes, CUDAStream stream) {
   const ArenaId routed = private_pools.route(stream.stream());
   if (routed == PrivatePools::kNative || !native->isEnabled()) return nullptr;
   if (routed != kDefaultArena) scope.arena = routed;
-  if (streams.meet(stream, private_pools.is_routing())) last_stream = {&pool, stream.id(), index, stream.stream()};
+  if (streams.meet(stream, private_pools.is_routing()))
+    last_stream = {&pool, stream.id(), index, stream.stream()};
   void* const block = allocate_with_effort(bytes, stream.stream(), scope);
   report(block, true);
   return block;
@@ -93,7 +98,8 @@ void* Gpu::allocate_with_effort(std::size_t bytes, Stream stream, ThreadScope sc
   };
   if (void* const block = attempt(scope.arena)) return block;
   run_free_memory_callbacks();
-  for (const ArenaId lender : scope.arena == kDefaultArena ? private_pools.lenders() : std::vector<ArenaId>()) {
+  for (const ArenaId lender :
+       scope.arena == kDefaultArena ? private_pools.lenders() : std::vector<ArenaId>()) {
     if (void* const block = attempt(lender)) return block;
   }
   return pool.allocate(bytes, stream, scope);
@@ -101,7 +107,8 @@ void* Gpu::allocate_with_effort(std::size_t bytes, Stream stream, ThreadScope sc
   const Statistics& now = refusal.statistics();
   const std::size_t device_free = now.device_free_bytes.value_or(0);
   journal.note(TraceEntry::OOM, {device_free, bytes, stream});
-  c10::reportOutOfMemoryToProfiler(static_cast<std::int64_t>(bytes), now.live_bytes, now.physical_bytes, {c10::kCUDA, index});
+  c10::reportOutOfMemoryToProfiler(static_cast<std::int64_t>(bytes), now.live_bytes,
+                                   now.physical_bytes, {c10::kCUDA, index});
   for (const auto& observer : observers) observer(index, bytes, now.limit_bytes, device_free);
   // Libraries that search for a batch size look for these first words.
   C10_THROW_ERROR(OutOfMemoryError, c10::str("CUDA out of memory. jitalloc: ", refusal.what()));
@@ -131,7 +138,8 @@ void Gpu::report(const void* block, bool is_allocation) {
   if (!journal.is_kept() && !c10::memoryProfilingEnabled()) return;
   const BlockInfo info = pool.find(block);
   const auto change = static_cast<std::int64_t>(info.bytes) * (is_allocation ? 1 : -1);
-  c10::reportMemoryUsageToProfiler(const_cast<void*>(block), change, pool.live_bytes() - (is_allocation ? 0 : info.bytes),
+  c10::reportMemoryUsageToProfiler(const_cast<void*>(block), change,
+                                   pool.live_bytes() - (is_allocation ? 0 : info.bytes),
                                    pool.physical_bytes(), {c10::kCUDA, index});
   if (!journal.is_kept()) return;
   MempoolId_t pool_id;
@@ -144,7 +152,8 @@ void Gpu::report(const void* block, bool is_allocation) {
 at::DataPtr allocate_tensor(std::size_t bytes) {
   const CUDAStream stream = c10::cuda::getCurrentCUDAStream();
   const LastStream& last = last_stream;
-  if (stream.id() == last.id && stream.device_index() == last.device && bytes != 0 && is_plain_sailing()) [[likely]] {
+  if (stream.id() == last.id && stream.device_index() == last.device && bytes != 0 &&
+      is_plain_sailing()) [[likely]] {
     ThreadScope scope = scope_for(kLibrary);
     scope.will_retry = true;
     try {
@@ -159,7 +168,8 @@ at::DataPtr allocate_tensor(std::size_t bytes) {
 void delete_tensor(void* block) noexcept {
   best_effort("freeing a tensor", [block] {
     const LastStream& last = last_stream;
-    if (last.pool != nullptr && is_plain_sailing() && last.pool->try_deallocate(block, last.handle)) [[likely]]
+    if (last.pool != nullptr && is_plain_sailing() && last.pool->try_deallocate(block, last.handle))
+        [[likely]]
       return;
     Gpu* const owner = Gpu::owner_of(block);
     owner != nullptr ? owner->deallocate(block) : native->raw_delete(block);

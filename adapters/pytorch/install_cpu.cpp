@@ -21,17 +21,22 @@ void delete_on_cpu(void* block) noexcept {
 class CpuAllocator final : public c10::Allocator {
  public:
   c10::DataPtr allocate(std::size_t bytes) override try {
-    void* const block = bytes == 0 ? nullptr : host_pool->allocate(bytes, nullptr, scope_for(library));
+    void* const block =
+        bytes == 0 ? nullptr : host_pool->allocate(bytes, nullptr, scope_for(library));
     if (c10::memoryProfilingEnabled()) c10::profiledCPUMemoryReporter().New(block, bytes);
     return {block, block, delete_on_cpu, c10::kCPU};
   } catch (const OutOfMemory& refusal) {
     c10::profiledCPUMemoryReporter().OutOfMemory(bytes);
     // Libraries that search for a batch size look for these first words.
-    C10_THROW_ERROR(OutOfMemoryError, c10::str("DefaultCPUAllocator: can't allocate memory. jitalloc: ", refusal.what()));
+    C10_THROW_ERROR(
+        OutOfMemoryError,
+        c10::str("DefaultCPUAllocator: can't allocate memory. jitalloc: ", refusal.what()));
   }
 
   [[nodiscard]] c10::DeleterFnPtr raw_deleter() const override { return delete_on_cpu; }
-  void copy_data(void* to, const void* from, std::size_t bytes) const override { default_copy_data(to, from, bytes); }
+  void copy_data(void* to, const void* from, std::size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
 };
 
 }  // namespace

@@ -14,9 +14,11 @@ extern "C" const char* jitalloc_install() {
   if (native != nullptr) return nullptr;
   caching::CUDAAllocator* const current = caching::get();
   if (current->name() != "native")
-    return "PyTorch has another allocator in place. Remove the backend from PYTORCH_CUDA_ALLOC_CONF, and any call to change_current_allocator.";
+    return "PyTorch has another allocator in place. Remove the backend from "
+           "PYTORCH_CUDA_ALLOC_CONF, and any call to change_current_allocator.";
   if (current->initialized())
-    return "PyTorch has already started CUDA. Call jitalloc.install() before the first use of the GPU, or start the script with: jitalloc run -- python SCRIPT";
+    return "PyTorch has already started CUDA. Call jitalloc.install() before the first use of the "
+           "GPU, or start the script with: jitalloc run -- python SCRIPT";
   native = current;
   auto* const ours = new CudaAllocator;
   caching::allocator.store(ours);

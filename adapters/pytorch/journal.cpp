@@ -45,12 +45,15 @@ Context Journal::gather(RecordContext level) {
   return gather_stack != nullptr ? gather_stack() : nullptr;
 }
 
-void Journal::add(TraceEntry::Action action, const BlockInfo& block, MempoolId_t pool_id, Context context, std::string metadata) {
-  TraceEntry entry(action, device_, block.address, block.bytes, block.stream.value_or(nullptr), pool_id, c10::getApproximateTime(),
-                   rules_.when >= RecordContext::ALLOC ? std::move(context) : nullptr,
-                   compile_contexts().empty() ? "N/A" : compile_contexts().back(), std::move(metadata));
+void Journal::add(TraceEntry::Action action, const BlockInfo& block, MempoolId_t pool_id,
+                  Context context, std::string metadata) {
+  TraceEntry entry(
+      action, device_, block.address, block.bytes, block.stream.value_or(nullptr), pool_id,
+      c10::getApproximateTime(), rules_.when >= RecordContext::ALLOC ? std::move(context) : nullptr,
+      compile_contexts().empty() ? "N/A" : compile_contexts().back(), std::move(metadata));
   for (const auto& tracker : trackers_) tracker(entry);
-  if (!rules_.is_enabled || std::ranges::find(rules_.skipped, action) != rules_.skipped.end()) return;
+  if (!rules_.is_enabled || std::ranges::find(rules_.skipped, action) != rules_.skipped.end())
+    return;
   entries_.push_back(std::move(entry));
   while (entries_.size() > std::max<std::size_t>(rules_.most_entries, 1)) entries_.pop_front();
 }
@@ -67,7 +70,8 @@ void Journal::catch_up_with(const std::vector<Range>& pages) {
     std::ranges::set_difference(all, except, std::back_inserter(changed));
     for (auto next = changed.begin(); next != changed.end();) {
       BlockInfo run{*next};
-      for (; next != changed.end() && *next == run.address + run.bytes; ++next) run.bytes += granule;
+      for (; next != changed.end() && *next == run.address + run.bytes; ++next)
+        run.bytes += granule;
       add(action, run, {}, nullptr, "");
     }
   };
@@ -82,7 +86,8 @@ void Journal::note_allocation(const BlockInfo& block, MempoolId_t pool_id) {
   const Address first = round_down(block.address, granule);
   const Address end = round_up(block.address + block.bytes, granule);
   const std::lock_guard lock(mutex_);
-  const auto known = std::ranges::lower_bound(known_granules_, end) - std::ranges::lower_bound(known_granules_, first);
+  const auto known = std::ranges::lower_bound(known_granules_, end) -
+                     std::ranges::lower_bound(known_granules_, first);
   if (static_cast<std::size_t>(known) != (end - first) / granule) catch_up_with(pool_.pages());
   if (context) contexts_[block.address] = context;
   add(TraceEntry::ALLOC, block, pool_id, context, native->getUserMetadata());
@@ -96,7 +101,8 @@ void Journal::note_free(const BlockInfo& block, MempoolId_t pool_id) {
     add(action, block, pool_id, context, native->getUserMetadata());
 }
 
-void Journal::note(TraceEntry::Action action, const BlockInfo& block, std::optional<std::string> metadata) {
+void Journal::note(TraceEntry::Action action, const BlockInfo& block,
+                   std::optional<std::string> metadata) {
   if (!is_kept_) return;
   const Context context = gather(RecordContext::STATE);
   const std::lock_guard lock(mutex_);

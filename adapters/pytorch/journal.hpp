@@ -37,7 +37,8 @@ class Journal {
   void note_allocation(const BlockInfo& block, MempoolId_t pool_id);
   void note_free(const BlockInfo& block, MempoolId_t pool_id);
   // Of any other kind. The metadata is the calling thread's unless it is given.
-  void note(TraceEntry::Action action, const BlockInfo& block, std::optional<std::string> metadata = {});
+  void note(TraceEntry::Action action, const BlockInfo& block,
+            std::optional<std::string> metadata = {});
 
   Context context_of(Address block);
   // Brought up to date with these pages, and with their times in microseconds.
@@ -47,7 +48,8 @@ class Journal {
   // Takes the GIL, so no lock may be held.
   Context gather(caching::RecordContext level);
   // The mutex is held in the rest.
-  void add(TraceEntry::Action action, const BlockInfo& block, MempoolId_t pool_id, Context context, std::string metadata);
+  void add(TraceEntry::Action action, const BlockInfo& block, MempoolId_t pool_id, Context context,
+           std::string metadata);
   void catch_up_with(const std::vector<Range>& pages);
   void update_is_kept();
 

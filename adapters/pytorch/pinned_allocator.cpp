@@ -21,22 +21,27 @@ std::atomic<Pinned*> opened_pinned{nullptr};
 
 // On a device that has a context already, since a new one would cost memory there.
 Pinned& open_pinned() {
-  static Pinned* const pinned = opened_pinned = new Pinned(c10::cuda::getDeviceIndexWithPrimaryContext().value_or(c10::cuda::current_device()));
+  static Pinned* const pinned = opened_pinned = new Pinned(
+      c10::cuda::getDeviceIndexWithPrimaryContext().value_or(c10::cuda::current_device()));
   return *pinned;
 }
 
-// PyTorch records each copy that uses a block, so the free's own stream hardly matters.
+// PyTorch records each copy that uses a block.
 void delete_pinned(void* block) noexcept {
-  if (block != nullptr) best_effort("freeing a pinned tensor", [block] { open_pinned().pool.deallocate(block, 0, nullptr); });
+  if (block != nullptr)
+    best_effort("freeing a pinned tensor",
+                [block] { open_pinned().pool.deallocate_unused(block); });
 }
 
 }  // namespace
 
 at::DataPtr PinnedAllocator::allocate(std::size_t bytes) try {
-  void* const block = bytes == 0 ? nullptr : open_pinned().pool.allocate(bytes, nullptr, scope_for(kLibrary));
+  void* const block =
+      bytes == 0 ? nullptr : open_pinned().pool.allocate(bytes, nullptr, scope_for(kLibrary));
   return {block, block, delete_pinned, c10::kCPU};
 } catch (const OutOfMemory& refusal) {
-  C10_THROW_ERROR(OutOfMemoryError, c10::str("jitalloc: ", refusal.what(), " JITALLOC_PINNED_LIMIT sets this limit."));
+  C10_THROW_ERROR(OutOfMemoryError, c10::str("jitalloc: ", refusal.what(),
+                                             " JITALLOC_PINNED_LIMIT sets this limit."));
 }
 
 c10::DeleterFnPtr PinnedAllocator::raw_deleter() const { return delete_pinned; }

@@ -11,7 +11,8 @@ PrivatePools::Entry& PrivatePools::entry_of(MempoolId_t id) {
 bool PrivatePools::retain(MempoolId_t id, bool wants_native) {
   const std::lock_guard lock(mutex_);
   if (!entries_.contains(id) && !wants_native) {
-    Arena arena = pool_.create_arena(ArenaKind::fixed, c10::str("PyTorch pool (", id.first, ", ", id.second, ")"));
+    Arena arena = pool_.create_arena(ArenaKind::fixed,
+                                     c10::str("PyTorch pool (", id.first, ", ", id.second, ")"));
     entries_[id].arena = std::move(arena);
   }
   ++entries_[id].users;
@@ -33,7 +34,8 @@ int PrivatePools::users_of(MempoolId_t id) {
 void PrivatePools::hand_to_native(MempoolId_t id) {
   const std::lock_guard lock(mutex_);
   Entry& entry = entry_of(id);
-  for (int user = 0; entry.arena && user < entry.users; ++user) native->createOrIncrefPool(device_, id);
+  for (int user = 0; entry.arena && user < entry.users; ++user)
+    native->createOrIncrefPool(device_, id);
   entry.arena.reset();
 }
 
@@ -53,7 +55,8 @@ void PrivatePools::begin_routing(MempoolId_t id, Filter filter) {
 
 void PrivatePools::end_routing(MempoolId_t id) {
   const std::lock_guard lock(mutex_);
-  const auto route = std::find_if(routes_.rbegin(), routes_.rend(), [&](const auto& one) { return one.first == id; });
+  const auto route = std::find_if(routes_.rbegin(), routes_.rend(),
+                                  [&](const auto& one) { return one.first == id; });
   TORCH_CHECK(route != routes_.rend(), "endAllocatePool: not currently recording to mempool_id");
   routes_.erase(std::next(route).base());
   is_routing_ = !routes_.empty();

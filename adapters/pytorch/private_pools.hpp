@@ -24,7 +24,8 @@ class PrivatePools {
   void hand_to_native(MempoolId_t id);
   void lend_when_short(MempoolId_t id, bool lends);
 
-  // Between these, the pool serves the allocations that the filter accepts, and a graph may be captured.
+  // Between these, the pool serves the allocations that the filter accepts, and a graph may be
+  // captured.
   void begin_routing(MempoolId_t id, Filter filter);
   void end_routing(MempoolId_t id);
   [[nodiscard]] bool is_routing() const { return is_routing_; }

@@ -12,7 +12,8 @@ void add_gap(caching::SegmentInfo& segment, Address from, Address to) {
 }
 
 // The viewer works out addresses by adding up sizes, so the blocks must tile their segment.
-caching::SegmentInfo segment_of(Gpu& gpu, Range run, MempoolId_t id, const std::vector<BlockInfo>& live) {
+caching::SegmentInfo segment_of(Gpu& gpu, Range run, MempoolId_t id,
+                                const std::vector<BlockInfo>& live) {
   caching::SegmentInfo segment;
   segment.device = gpu.index;
   segment.address = run.start;
@@ -37,7 +38,8 @@ caching::SegmentInfo segment_of(Gpu& gpu, Range run, MempoolId_t id, const std::
 
 }  // namespace
 
-void add_to_snapshot(caching::SnapshotInfo& snapshot, Gpu& gpu, MempoolId_t only, bool with_history) {
+void add_to_snapshot(caching::SnapshotInfo& snapshot, Gpu& gpu, MempoolId_t only,
+                     bool with_history) {
   const bool wants_all = only == MempoolId_t();
   const std::vector<Range> pages = gpu.pool.pages();
   const std::vector<BlockInfo> live = gpu.pool.layout(std::nullopt).live;
@@ -51,12 +53,15 @@ void add_to_snapshot(caching::SnapshotInfo& snapshot, Gpu& gpu, MempoolId_t only
       for (const BlockInfo& block : *blocks) runs.insert(range_of(block));
     }
     runs.for_each(1, [&, id = id](const Range& run) {
-      if (wants_all || id == only) snapshot.segments.push_back(segment_of(gpu, run, id, layout.live));
+      if (wants_all || id == only)
+        snapshot.segments.push_back(segment_of(gpu, run, id, layout.live));
       const auto around = public_runs.containing(run.start);
       if (around && run.end() <= around->end()) public_runs.remove(run);
     });
   }
-  if (wants_all) public_runs.for_each(1, [&](const Range& run) { snapshot.segments.push_back(segment_of(gpu, run, {}, live)); });
+  if (wants_all)
+    public_runs.for_each(
+        1, [&](const Range& run) { snapshot.segments.push_back(segment_of(gpu, run, {}, live)); });
   if (!with_history) return;
 
   if (std::ssize(snapshot.device_traces) <= gpu.index) snapshot.device_traces.resize(gpu.index + 1);
@@ -76,12 +81,14 @@ caching::CheckpointDelta Checkpoint::restore(Gpu& gpu) const {
     gpu.deallocate(delta.ptrs_freed.back());
   }
   for (const BlockInfo& block : blocks)
-    delta.dataptrs_allocd.push_back(data_ptr(gpu.allocate_at(reinterpret_cast<void*>(block.address), block.bytes), gpu.index));
+    delta.dataptrs_allocd.push_back(
+        data_ptr(gpu.allocate_at(reinterpret_cast<void*>(block.address), block.bytes), gpu.index));
   return delta;
 }
 
 bool Checkpoint::has_exactly(const std::unordered_set<void*>& addresses) const {
-  return addresses.size() == blocks.size() && std::ranges::all_of(blocks, [&](const BlockInfo& block) {
+  return addresses.size() == blocks.size() &&
+         std::ranges::all_of(blocks, [&](const BlockInfo& block) {
            return addresses.contains(reinterpret_cast<void*>(block.address));
          });
 }

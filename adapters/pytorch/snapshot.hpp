@@ -8,7 +8,8 @@
 namespace jitalloc::pytorch {
 
 // A segment is a run of pages. With a pool's id, only that pool's are added.
-void add_to_snapshot(caching::SnapshotInfo& snapshot, Gpu& gpu, MempoolId_t only, bool with_history);
+void add_to_snapshot(caching::SnapshotInfo& snapshot, Gpu& gpu, MempoolId_t only,
+                     bool with_history);
 
 // The blocks that were live in a private pool.
 struct Checkpoint final : caching::AllocatorState {

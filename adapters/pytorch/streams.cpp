@@ -12,7 +12,8 @@ bool is_external(CUDAStream stream) { return stream.id() != 0 && stream.id() % 2
 Stream relay_on(DeviceIndex device) {
   static std::array<Stream, C10_COMPILE_TIME_MAX_GPUS> relays;
   static std::array<std::once_flag, C10_COMPILE_TIME_MAX_GPUS> made;
-  std::call_once(made.at(device), [&] { relays[device] = pool(device).hardware().create_stream(); });
+  std::call_once(made.at(device),
+                 [&] { relays[device] = pool(device).hardware().create_stream(); });
   return relays[device];
 }
 
@@ -24,9 +25,8 @@ void declare_use_on(Pool& memory, void* block, CUDAStream stream) {
   if (stream.device_index() == home || handle_of(stream.stream()) > kPerThreadStreamHandle)
     return memory.declare_use(block, stream.stream());
   // To a pool, a default stream's handle means its own device's.
-  Event so_far(pool(stream.device_index()).hardware(), stream.stream());
-  so_far.record(stream.stream());
-  so_far.wait_on_stream(relay_on(stream.device_index()));
+  order_after(pool(stream.device_index()).hardware(), relay_on(stream.device_index()),
+              stream.stream());
   memory.declare_use(block, relay_on(stream.device_index()));
 }
 
@@ -34,7 +34,8 @@ bool Streams::meet(CUDAStream stream, bool may_capture) {
   if (is_external(stream) || stream.device_index() != pool_.device().ordinal) return false;
   const std::lock_guard lock(mutex_);
   bool& is_promised = own_[stream.stream()];
-  if (!is_promised && !may_capture && pool_.hardware().identify(stream.stream()) < kFirstSpecialId) {
+  if (!is_promised && !may_capture &&
+      pool_.hardware().identify(stream.stream()) < kFirstSpecialId) {
     pool_.promise_stream(stream.stream());
     is_promised = true;
   }
@@ -47,7 +48,8 @@ Stream Streams::safe_name_for(std::optional<Stream> home) {
 }
 
 void Streams::record(void* block, CUDAStream stream, bool may_capture) {
-  const bool is_home = stream.device_index() == pool_.device().ordinal && pool_.find(block).stream == stream.stream();
+  const bool is_home = stream.device_index() == pool_.device().ordinal &&
+                       pool_.find(block).stream == stream.stream();
   if (is_home) return;
   const bool is_promised = meet(stream, may_capture);
   if (is_promised || may_capture) declare_use_on(pool_, block, stream);

@@ -46,10 +46,10 @@ Verdict find_growth(const Survey& survey) {
   return most;
 }
 
-// How much more the pool could have had, if nothing else used the device.
+// How much more the pool could have had, if nothing else used the device or the budget.
 std::size_t lost_to_outside(const Statistics& pool) {
   const std::size_t to_device =
-      less_or_zero(pool.unused_bytes, pool.device_free_bytes.value_or(pool.unused_bytes));
+      pool.cached_bytes + pool.awaiting_bytes + pool.unused_bytes - pool.obtainable_bytes();
   const std::size_t outside = pool.outside_bytes.value_or(0);
   const bool is_capped = pool.process_limit_bytes &&
                          pool.limit_bytes == less_or_zero(*pool.process_limit_bytes, outside);

@@ -13,7 +13,9 @@ concept Row = std::same_as<Record, PageEntry> || std::same_as<Record, BlockEntry
 constexpr auto words(Cause /*kind*/) {
   return std::array{"demand", "growth", "trapped", "outside"};
 }
-constexpr auto words(ArenaKind /*kind*/) { return std::array{"exclusive", "graph", "fixed"}; }
+constexpr auto words(ArenaKind /*kind*/) {
+  return std::array{"exclusive", "graph", "fixed", "sleepable"};
+}
 
 void fields(auto& field, PageEntry& page) {
   field("address", page.address)("bytes", page.bytes)("live_bytes", page.live_bytes);
@@ -55,6 +57,21 @@ void fields(auto& field, ArenaUsage& arena) {
   field("live_bytes", arena.live_bytes)("held_bytes", arena.held_bytes);
 }
 
+void fields(auto& field, SleepingTag& tag) {
+  field("name", tag.name)("bytes", tag.bytes)("blocks", tag.blocks)("saved_bytes", tag.saved_bytes);
+}
+
+void fields(auto& field, BudgetMember& member) {
+  field("pid", member.pid)("rank", member.rank)("command", member.command)("gpu", member.gpu);
+  field("held_bytes", member.held_bytes)("guaranteed_bytes", member.guaranteed_bytes);
+  field("ceiling_bytes", member.ceiling_bytes)("wanted_bytes", member.wanted_bytes);
+}
+
+void fields(auto& field, BudgetView& budget) {
+  field("name", budget.name)("limit_bytes", budget.limit_bytes)("room_bytes", budget.room_bytes);
+  field("members", budget.members);
+}
+
 void fields(auto& field, PoolDump& pool) {
   field("device", pool.device)("name", pool.name)("complete", pool.is_complete);
   field("capacity_bytes", pool.capacity_bytes)("limit_bytes", pool.limit_bytes);
@@ -69,7 +86,7 @@ void fields(auto& field, PoolDump& pool) {
   field("pages_moved", pool.pages.moved)("pages_released", pool.pages.released);
   field("holders", pool.holders)("arenas", pool.arenas)("waiters", pool.waiters);
   field("heaps", pool.heaps)("history", pool.history)("pages", pool.page_map);
-  field("largest_blocks", pool.largest_blocks);
+  field("largest_blocks", pool.largest_blocks)("asleep", pool.asleep)("budget", pool.budget);
 }
 
 void fields(auto& field, ObjectGroup& group) {

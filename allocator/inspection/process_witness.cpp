@@ -5,10 +5,10 @@
 
 #include <mutex>
 
-#include "jitalloc/allocator/inspection/dump_files.hpp"
-#include "jitalloc/allocator/endpoint.hpp"
-#include "jitalloc/config/text.hpp"
 #include "jitalloc/allocator/best_effort.hpp"
+#include "jitalloc/allocator/endpoint.hpp"
+#include "jitalloc/allocator/inspection/dump_files.hpp"
+#include "jitalloc/config/text.hpp"
 
 namespace jitalloc {
 
@@ -18,7 +18,8 @@ ProcessWitness::ProcessWitness(const Settings& settings, Dump (*take_dump)())
 void ProcessWitness::attend() noexcept {
   if (settings_.inspection == Switch::off || dump_endpoint.is_open()) return;
   best_effort("opening the socket for dumps", [this] {
-    dump_endpoint.open([this](const FileDescriptor& client) { client.write(to_json(take_dump_())); });
+    dump_endpoint.open(
+        [this](const FileDescriptor& client) { client.write(to_json(take_dump_())); });
   });
 }
 

@@ -23,12 +23,18 @@ Arena ArenaSet::create(ArenaKind kind, std::string name) {
   return arena;
 }
 
+void ArenaSet::open_sleepable(ArenaId arena) {
+  if (!arenas_.contains(arena))
+    arenas_.emplace(
+        arena, ArenaRecord{ArenaKind::sleepable, name_of_tag(TagId(arena - kFirstSleepableArena))});
+}
+
 ArenaRecord* ArenaSet::find(ArenaId arena) { return find_in(arenas_, arena); }
 
 std::vector<ArenaId> ArenaSet::ended() const {
   std::vector<ArenaId> ids;
   for (const auto& [id, arena] : arenas_) {
-    if (arena.lease.expired()) ids.push_back(id);
+    if (arena.lease.expired() && arena.kind != ArenaKind::sleepable) ids.push_back(id);
   }
   return ids;
 }

@@ -29,6 +29,8 @@ class ArenaSet {
  public:
   Arena create(ArenaKind kind, std::string name);
   ArenaRecord* find(ArenaId arena);
+  // Makes a sleepable tag's arena, unless it is there. Nothing ever ends it.
+  void open_sleepable(ArenaId arena);
   // The arena if it is still here, and otherwise the default one, which inherited from it.
   [[nodiscard]] ArenaId or_heir(ArenaId arena) const {
     return arenas_.contains(arena) ? arena : kDefaultArena;

@@ -6,8 +6,7 @@ void DeclaredUses::add_stream(Device& device, Stream stream, StreamId id) {
   auto use = std::ranges::find(streams_, id, &Use::id);
   if (use == streams_.end()) {
     // A long-lived block may be used by any number of short-lived streams.
-    std::erase_if(streams_,
-                  [](const Use& old) { return old.event->has_passed(); });
+    std::erase_if(streams_, [](const Use& old) { return old.event->has_passed(); });
     use = streams_.insert(streams_.end(), {id, std::make_shared<Event>(device, stream)});
   }
   use->event->record(stream);

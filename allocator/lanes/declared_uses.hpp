@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "jitalloc/allocator/lanes/withheld.hpp"
 #include "jitalloc/allocator/blocks.hpp"
+#include "jitalloc/allocator/lanes/withheld.hpp"
 
 namespace jitalloc {
 
@@ -18,9 +18,9 @@ class DeclaredUses {
 
   // These can still be named when the block is freed, and only then need a record.
   [[nodiscard]] const std::vector<Stream>& promised_streams() const { return promised_; }
+  [[nodiscard]] bool has_graphs() const { return !graphs_.empty(); }
   // Makes a freed range wait for every use.
   void hold(WithheldRange& freed) const;
-
 
   std::optional<SharedBlock> shared;  // with other processes
 

@@ -21,8 +21,7 @@ void Lane::validate() {
     });
   }
   ensure(kind != LaneKind::spare || blocks.size() == 0, "a spare lane has no blocks");
-  ensure(kind == LaneKind::stream || lazy || timeline.idle(),
-         "only streams have work pending");
+  ensure(kind == LaneKind::stream || lazy || timeline.idle(), "only streams have work pending");
 }
 
 }  // namespace jitalloc

@@ -53,7 +53,8 @@ struct Lane {
     note_use();
     blocks.make_room();
     const Address address = free[zone].take_lowest(padded(bytes));
-    if (address != 0) [[likely]] admit(address, bytes, origin);
+    if (address != 0) [[likely]]
+      admit(address, bytes, origin);
     return address;
   }
 

@@ -27,7 +27,9 @@ void Withheld::deliver(LaneSet& lanes, const ArenaSet& arenas) {
       continue;
     }
     const ArenaId arena = arenas.or_heir(entry->arena);
-    Lane& lane = entry->home != nullptr && arena == entry->arena ? *entry->home : entry->unnamed ? lanes.unnamed(arena) : lanes.settled(arena);
+    Lane& lane = entry->home != nullptr && arena == entry->arena ? *entry->home
+                 : entry->unnamed                                ? lanes.unnamed(arena)
+                                                                 : lanes.settled(arena);
     const std::lock_guard lock(lane.mutex);
     lane.put_freed(entry->range, entry->unnamed ? lane.timeline.mark_later() : kSettled);
     entry = for_streams_.erase(entry);

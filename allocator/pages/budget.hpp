@@ -2,6 +2,7 @@
 // semaphore, where callers with a deadline queue.
 #pragma once
 
+#include "jitalloc/allocator/budgets/membership.hpp"
 #include "jitalloc/config/settings.hpp"
 #include "jitalloc/gpu/device.hpp"
 #include "jitalloc/locking/semaphore.hpp"
@@ -39,6 +40,11 @@ class Budget {
   std::optional<Semaphore::Reservation> pay(std::size_t bytes);
   void set_limit(std::size_t bytes);
 
+  // Null unless a budget is shared with other processes. It needs no lock.
+  [[nodiscard]] Membership* membership() const {
+    return membership_ && !membership_->has_left() ? membership_.get() : nullptr;
+  }
+
   // After the whole-process cap has taken its share.
   [[nodiscard]] std::size_t limit() const { return semaphore_.capacity(); }
   [[nodiscard]] std::size_t room() const { return room_; }
@@ -56,6 +62,7 @@ class Budget {
   void measure_outside(std::size_t physical_bytes);
 
   Device& device_;
+  const std::unique_ptr<Membership> membership_;
   std::size_t own_limit_;
   std::size_t room_;
   std::optional<std::size_t> process_limit_;

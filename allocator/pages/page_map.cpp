@@ -23,13 +23,14 @@ bool PageMap::attach(const std::shared_ptr<Page>& page, Address start, Obtain ob
   const auto departure = undo.begin();
   departures_.splice(departures_.end(), undo);
   ++page->addresses;
-  addresses_.occupy({start, page->bytes});
+  if (!suspended_.contains(start)) addresses_.occupy({start, page->bytes});
 
   device_.map(start, page->bytes, page->handle);
   departure->mapped = true;
   if (!device_.grant_access(start, page->bytes)) return false;
   departures_.erase(departure);
   mapped_.merge(mapping);
+  suspended_.erase(start);
   usable_bytes_ += page->bytes;
   return true;
 }
@@ -39,12 +40,17 @@ bool PageMap::create(Range at) {
   if (!paid) return false;
   const auto page = std::make_shared<Page>(Page{.bytes = at.bytes, .paid = std::move(*paid)});
   return attach(page, at.start, [&] {
+    // Unless the page is made, the claim on a shared budget goes again.
+    const auto settle_claim = [](PageMap* map) { map->tell_neighbours(); };
+    const std::unique_ptr<PageMap, decltype(settle_claim)> claim(this, settle_claim);
+    Membership* const member = budget_.membership();
+    if (member != nullptr && !member->try_to_hold(physical_bytes_ + at.bytes)) return false;
     const auto handle = device_.create_page(at.bytes);
     if (!handle) return false;
     page->handle = *handle;
     peak_bytes_ = std::max(peak_bytes_, physical_bytes_ += at.bytes);
     ++counts_.created;
- counts_.created_bytes += at.bytes;
+    counts_.created_bytes += at.bytes;
     return true;
   });
 }
@@ -64,6 +70,23 @@ void PageMap::evict(Address start, Fence users) {
   depart(mapping, record);
 }
 
+void PageMap::suspend(Address start) {
+  const auto mapping = mapped_.find(start);
+  if (mapping == mapped_.end()) return;
+  std::map<Address, std::size_t> record{{start, mapping->second->bytes}};
+  evict(start, nullptr);
+  suspended_.merge(record);
+}
+
+void PageMap::forget_if_suspended(Range at) {
+  RangeNode::top_up_reserve();
+  if (suspended_.erase(at.start) != 0) addresses_.vacate(at);
+}
+
+void PageMap::tell_neighbours() noexcept {
+  if (Membership* const member = budget_.membership()) member->hold_only(physical_bytes_);
+}
+
 void PageMap::depart(Mappings::iterator mapping, std::list<Departure>& record) noexcept {
   usable_bytes_ -= mapping->second->bytes;
   mapped_.erase(mapping);
@@ -79,10 +102,11 @@ void PageMap::finish(Departure& departure) {
     device_.release_page(page.handle);
     physical_bytes_ -= page.bytes;
     page.paid = {};
+    tell_neighbours();
     ++counts_.released;
   }
   --page.addresses;
-  addresses_.vacate({departure.start, page.bytes});
+  if (!suspended_.contains(departure.start)) addresses_.vacate({departure.start, page.bytes});
 }
 
 void PageMap::drain() {
@@ -121,7 +145,9 @@ std::vector<Range> PageMap::all() const {
 
 Range PageMap::page_at(Address address) const {
   const auto above = mapped_.upper_bound(address);
-  const Range page = above == mapped_.begin() ? Range() : Range{std::prev(above)->first, std::prev(above)->second->bytes};
+  const Range page = above == mapped_.begin()
+                         ? Range()
+                         : Range{std::prev(above)->first, std::prev(above)->second->bytes};
   if (!page.contains(address)) throw InvalidArgument("no page is at that address");
   return page;
 }
@@ -143,8 +169,10 @@ void PageMap::validate() const {
   }
   for (const Departure& departure : departures_) {
     ++references[departure.page.get()];
-    ranges.push_back({departure.start, departure.page->bytes});
+    if (!suspended_.contains(departure.start))
+      ranges.push_back({departure.start, departure.page->bytes});
   }
+  for (const auto& [start, bytes] : suspended_) ranges.push_back({start, bytes});
   std::size_t physical = 0;
   for (const auto& [page, count] : references) {
     ensure(page->addresses == count, "a page knows how many addresses it has");

@@ -6,11 +6,11 @@
 #include <map>
 #include <vector>
 
+#include "jitalloc/allocator/blocks.hpp"
 #include "jitalloc/allocator/pages/budget.hpp"
 #include "jitalloc/allocator/ranges/address_space.hpp"
 #include "jitalloc/allocator/statistics.hpp"
 #include "jitalloc/gpu/event.hpp"
-#include "jitalloc/allocator/blocks.hpp"
 
 namespace jitalloc {
 
@@ -31,6 +31,12 @@ class PageMap {
   bool move(Address from, Address to, Fence old_users);
   // The page goes back to the driver, and its bytes to the budget, once the fence passes.
   void evict(Address start, Fence users);
+  // As `evict`, with no work queued, but the addresses stay taken until `create` is called
+  // for them again. It ignores a page that is not there.
+  void suspend(Address start);
+  void forget_if_suspended(Range at);
+  [[nodiscard]] bool is_suspended(Range at) const { return suspended_.contains(at.start); }
+  [[nodiscard]] bool is_mapped(Range at) const { return mapped_.contains(at.start); }
   // Finishes the moves and evictions whose fences have passed.
   void drain();
   // Adds the fences that `drain` is waiting for.
@@ -82,12 +88,14 @@ class PageMap {
   bool attach(const std::shared_ptr<Page>& page, Address start, Obtain obtain);
   void depart(Mappings::iterator mapping, std::list<Departure>& record) noexcept;
   void finish(Departure& departure);
+  void tell_neighbours() noexcept;
 
   Device& device_;
   AddressSpace& addresses_;
   Budget& budget_;
   Mappings mapped_;
   std::list<Departure> departures_;
+  std::map<Address, std::size_t> suspended_;  // from the moment that each begins to depart
   std::atomic<std::size_t>& physical_bytes_;
   std::size_t usable_bytes_ = 0;
   std::size_t peak_bytes_ = 0;

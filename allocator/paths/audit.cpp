@@ -19,6 +19,14 @@ std::vector<Piece> list_pieces(PoolState& pool, const AllLanesLock& lanes) {
   };
   add_withheld(pool.withheld.for_streams());
   for (const auto& [graph, entries] : pool.withheld.for_graphs()) add_withheld(entries);
+  for (const Nap& nap : pool.naps) {
+    for (const auto* ranges : {&nap.pages, &nap.fringes}) {
+      for (const ArenaRange& range : *ranges) {
+        if (ranges == &nap.fringes || pool.pages.is_mapped(range))
+          pieces.push_back({range, pool.arenas.or_heir(range.arena)});
+      }
+    }
+  }
   for (const Lane& lane : lanes) {
     lane.blocks.for_each([&](const Block& block) {
       pieces.push_back({block.range(), lane.key.arena});

@@ -35,6 +35,15 @@ std::size_t bytes_of_whole_pages(const PageMap& pages, std::vector<Range> ranges
 }  // namespace
 
 void Census::count_books() {
+  for (const Nap& nap : pool_.naps) {
+    auto tag = std::ranges::find(result_.asleep, name_of_tag(nap.tag), &SleepingTag::name);
+    if (tag == result_.asleep.end()) tag = result_.asleep.insert(tag, {name_of_tag(nap.tag)});
+    for (const auto& [address, block] : nap.blocks) {
+      ++tag->blocks;
+      tag->bytes += block.record.bytes;
+      tag->saved_bytes += block.contents ? block.record.bytes : 0;
+    }
+  }
   for (const auto& [id, arena] : pool_.arenas.all()) arenas_[id] = {arena.name, arena.kind};
   for (const WithheldRange& entry : pool_.withheld.for_streams()) {
     count_free(pool_.arenas.or_heir(entry.arena), entry.range, false);
@@ -60,7 +69,7 @@ void Census::count(const Lane& lane) {
 }
 
 void Census::count_free(ArenaId arena, Range range, bool finished) {
-  if (arena == kDefaultArena) {
+  if (arena == kDefaultArena || arena >= kFirstSleepableArena) {
     free_.push_back(range);
     if (finished || !pool_.device->info().is_gpu) finished_.push_back(range);
   } else if (const auto known = arenas_.find(arena); known != arenas_.end()) {
@@ -81,6 +90,11 @@ void Census::add_totals() {
   result_.unused_bytes = less_or_zero(result_.limit_bytes, result_.physical_bytes);
   result_.peak_live_bytes = std::max(pool_.peak.bytes(), result_.live_bytes);
   result_.refusals = pool_.refusals;
+  try {
+    if (const Membership* const member = pool_.budget.membership()) result_.budget = member->view();
+  } catch (const DeviceFailure& damage) {
+    log(LogLevel::info, damage.what());  // the next request for a page reports it
+  }
 }
 
 Statistics Census::finish() {

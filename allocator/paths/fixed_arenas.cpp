@@ -9,14 +9,17 @@ Lane& fixed_lane(PoolState& pool, ArenaId arena, Stream stream, StreamId id) {
     if (capture != record.newest_capture) pool.device->tie_to_graph(stream, record.lease.lock());
     record.newest_capture = capture;
   }
-  const auto own_id = record.lanes.try_emplace(token_of(stream), pool.lanes.invent_id()).first->second;
+  const auto own_id =
+      record.lanes.try_emplace(token_of(stream), pool.lanes.invent_id()).first->second;
   return pool.lanes.obtain({arena, own_id}, LaneKind::fixed, stream);
 }
 
 void fence_fixed_arenas(PoolState& pool) {
   if (pool.announced_captures != 0) return;
   for (const auto& [id, arena] : pool.arenas.all()) {
-    if (arena.kind != ArenaKind::fixed || !pool.withheld.for_graphs().contains(id) || pool.device->sees_a_capture()) continue;
+    if (arena.kind != ArenaKind::fixed || !pool.withheld.for_graphs().contains(id) ||
+        pool.device->sees_a_capture())
+      continue;
     const auto all_work = std::make_shared<Event>(*pool.device, any_stream());
     all_work->record(any_stream());
     pool.withheld.release_graph(id, pool.arenas, all_work);
@@ -27,9 +30,13 @@ ArenaLayout layout_of(PoolState& pool, std::optional<ArenaId> arena) {
   ArenaLayout layout;
   for (const Lane& lane : AllLanesLock(pool.lanes)) {
     if (arena && lane.key.arena != arena) continue;
-    lane.blocks.for_each([&](const Block& block) { layout.live.push_back({block.address(), block.bytes, lane.stream, lane.key.arena}); });
+    lane.blocks.for_each([&](const Block& block) {
+      layout.live.push_back({block.address(), block.bytes, lane.stream, lane.key.arena});
+    });
     for (const RangeSet& ranges : lane.free) {
-      ranges.for_each(1, [&](const Range& range) { layout.free.push_back({range.start, range.bytes, lane.stream, lane.key.arena}); });
+      ranges.for_each(1, [&](const Range& range) {
+        layout.free.push_back({range.start, range.bytes, lane.stream, lane.key.arena});
+      });
     }
   }
   std::ranges::sort(layout.live, {}, &BlockInfo::address);
@@ -43,7 +50,8 @@ Lane* take_exactly(PoolState& pool, Address address, std::size_t bytes, Origin o
   RangeNode::fill_reserve();
   for (Lane& lane : pool.lanes) {
     const std::lock_guard lock(lane.mutex);
-    const auto range = lane.kind == LaneKind::fixed ? lane.set_of(wanted).containing(address) : std::nullopt;
+    const auto range =
+        lane.kind == LaneKind::fixed ? lane.set_of(wanted).containing(address) : std::nullopt;
     if (!range || range->end() < wanted.end()) continue;
     lane.blocks.make_room();
     lane.remove(wanted);

@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "jitalloc/allocator/paths/live_block.hpp"
-#include "jitalloc/allocator/paths/routing.hpp"
-#include "jitalloc/config/error.hpp"
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/fixed_arenas.hpp"
+#include "jitalloc/allocator/paths/live_block.hpp"
+#include "jitalloc/allocator/paths/routing.hpp"
+#include "jitalloc/allocator/paths/sleeping.hpp"
+#include "jitalloc/config/error.hpp"
 
 namespace jitalloc {
 namespace {
@@ -38,6 +39,12 @@ bool is_capturing(Device& device, Stream stream) try {
   return false;
 }
 
+void check_size(const Block& block, std::size_t bytes) {
+  if (bytes == 0 || bytes == block.bytes) return;
+  throw InvalidArgument(fmt::format("cannot free {:#x} as {} bytes: it was allocated as {} bytes",
+                                    block.address(), bytes, std::size_t{block.bytes}));
+}
+
 // One free. It finds out what the range must wait for, and only then changes anything.
 class Free {
  public:
@@ -56,6 +63,17 @@ class Free {
     if (id != kUnusable) return on_ordinary(stream, id);
     if (stream == any_stream()) pool_.any_stream_used = true;
     return withhold();
+  }
+
+  std::size_t on_no_stream() {
+    if (block_.record.has_declared_uses) hold_for_uses(pool_, freed_);
+    if (block_.home->kind == LaneKind::fixed) return in_fixed_arena();
+    Lane& lane = pool_.lanes.settled(freed_.arena);
+    const LanePairLock lock(lane, *block_.home);
+    if (Fence tenant = block_.home->newest_fence()) freed_.fences.push_back(std::move(tenant));
+    freed_.unnamed = freed_.unnamed || block_.home->timeline.owes_record() ||
+                     block_.home->kind == LaneKind::capture;
+    return freed_.waits() || freed_.unnamed ? withhold_locked() : put(lane, kSettled);
   }
 
   // For a stream that the driver keeps refusing: it is dead, or the device has faulted.
@@ -163,11 +181,13 @@ class Free {
 
 std::size_t free_slow(PoolState& pool, Address address, std::size_t bytes, Stream stream) {
   const std::lock_guard books(pool.books_mutex);
-  const LiveBlock block = find_live_block(pool, address, "free");
-  if (bytes != 0 && bytes != block.record.bytes) {
-    throw InvalidArgument(fmt::format("cannot free {:#x} as {} bytes: it was allocated as {} bytes",
-                                      address, bytes, std::size_t{block.record.bytes}));
+  if (const SleepingBlock* const asleep = find_sleeping(pool, address)) {
+    check_size(asleep->record, bytes);
+    free_sleeping(pool, *asleep, stream);
+    return 0;
   }
+  const LiveBlock block = find_live_block(pool, address, "free");
+  check_size(block.record, bytes);
   // Giving up on the stream at the first failure could lose sight of a graph that uses the block.
   for (bool is_retry = false;; is_retry = true) {
     try {
@@ -180,9 +200,18 @@ std::size_t free_slow(PoolState& pool, Address address, std::size_t bytes, Strea
   }
 }
 
+void free_unused(PoolState& pool, Address address) {
+  const std::lock_guard books(pool.books_mutex);
+  if (const SleepingBlock* const asleep = find_sleeping(pool, address))
+    return free_sleeping(pool, *asleep, nullptr);
+  const LiveBlock block = find_live_block(pool, address, "free");
+  Free(pool, block, nullptr).on_no_stream();
+}
+
 void declare_use(PoolState& pool, Address address, Stream stream) {
   const StreamId id = pool.device->identify(stream);
   const std::lock_guard books(pool.books_mutex);
+  if (find_sleeping(pool, address) != nullptr) return;  // no work can have used it since
   const LiveBlock block = find_live_block(pool, address, "declare a use of");
   if (stream == any_stream()) pool.any_stream_used = true;
   const Lane* const lane = pool.lanes.find({kDefaultArena, id});

@@ -57,7 +57,9 @@ Address take_from_neighbours(PoolState& pool, Lane& lane, LaneKey key, const Req
   for (Lane& donor : pool.lanes) {
     if (!may_give(donor, lane, key.arena, Donors::unattended)) continue;
     const LanePairLock lock(donor, lane);
-    if (lane.key != key || lane.kind == LaneKind::fixed || pool.gathering.load(std::memory_order_relaxed)) return 0;
+    if (lane.key != key || lane.kind == LaneKind::fixed ||
+        pool.gathering.load(std::memory_order_relaxed))
+      return 0;
     const Zone zone = lane.zone_for(request.bytes);
     if (donor.key.arena != key.arena || donor.free[zone].empty()) continue;
     donor.poll();

@@ -17,7 +17,8 @@ enum class Donors { unattended, all };
 // Takes every finished range in the lane's arena.
 void gather_finished(PoolState& pool, Lane& lane, Donors donors);
 // Takes one more lane's ranges, behind a wait on this lane's stream. False when none has any.
-bool gather_behind_wait(PoolState& pool, Lane& lane, Stream stream, std::optional<LaneKind> from = {});
+bool gather_behind_wait(PoolState& pool, Lane& lane, Stream stream,
+                        std::optional<LaneKind> from = {});
 // Takes what this capture freed earlier in dependency order, and what earlier captures left.
 void gather_in_capture(PoolState& pool, Lane& lane, Stream stream);
 

@@ -4,6 +4,7 @@
 
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/census.hpp"
+#include "jitalloc/allocator/paths/neighbours.hpp"
 #include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
 #include "jitalloc/allocator/paths/supplier.hpp"
@@ -65,7 +66,8 @@ Address climb(PoolState& pool, Lane& lane, const Request& request) {
   const GatheringScope gathering(pool);
   // Frees that name no stream never come back to this lane by themselves. While the host runs
   // ahead of the GPU, they would make the pool grow to its limit.
-  if (lane.kind == LaneKind::stream && is_bloated(pool)) gather_behind_wait(pool, lane, request.stream, LaneKind::unnamed);
+  if (lane.kind == LaneKind::stream && is_bloated(pool))
+    gather_behind_wait(pool, lane, request.stream, LaneKind::unnamed);
   if (const Address address = serve_finished({Donors::unattended})) return address;
   if (const Address address = serve_finished({Donors::all})) return address;
   if (lane.kind == LaneKind::stream && live + request.bytes <= pool.budget.limit()) {
@@ -137,11 +139,30 @@ Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Re
   return served;
 }
 
+// A waiter's part in a shared budget. Returns whether it is its turn to look.
+bool take_turn(PoolState& pool, const Request& request, Turn& turn, Deadline deadline) {
+  constexpr auto kLongestPlea = std::chrono::milliseconds(20);
+  Statistics statistics = take_census(pool);
+  const auto standing = turn.look(shortfall_among_neighbours(pool, request.bytes, statistics),
+                                  statistics.allocations + statistics.live_bytes);
+  if (standing == Turn::Standing::must_give_up)
+    throw refusal_of(pool, request, Refusal::deadlock, std::move(statistics));
+  // Its own idle pages are no one else's turn.
+  if (standing == Turn::Standing::must_wait) return request.bytes <= statistics.cached_bytes;
+  ask_neighbours(pool, request.bytes, statistics, std::min(deadline, time_now() + kLongestPlea));
+  return true;
+}
+
 [[gnu::noinline]] Served serve_or_refuse(PoolState& pool, const Request& request) {
   // The lanes are visited one by one, so other threads can make a look miss what is there.
   constexpr int kMostLooks = 8;
   // Likewise, another thread's spill may have taken the last idle object just now.
   bool may_refuse = pool.relief == nullptr;
+  std::optional<Deadline> end_of_hand_over;
+  const auto find_among_neighbours = [&](const Statistics& statistics) {
+    if (!end_of_hand_over) end_of_hand_over = time_now() + pool.settings.handover_timeout;
+    return ask_neighbours(pool, request.bytes, statistics, *end_of_hand_over);
+  };
   for (int look = 1;; ++look) {
     if (const Served served = try_pages(pool, request); served.address != 0) return served;
     Statistics statistics = take_census(pool);
@@ -151,7 +172,7 @@ Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Re
     if (look < kMostLooks && (awaits_parts || could_fit(request, statistics))) {
       if (request.id != kCapturing && (awaits_parts || statistics.awaiting_bytes != 0))
         wait_for_queued_work(pool);
-    } else if (find_relief(pool, request, statistics)) {
+    } else if (find_relief(pool, request, statistics) || find_among_neighbours(statistics)) {
       look = 0;
     } else if (std::exchange(may_refuse, true)) {
       throw refusal_of(pool, request, Refusal::does_not_fit, std::move(statistics));
@@ -187,6 +208,8 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
     return finish(pool, served);
   }
 
+  std::optional<Turn> turn;
+  if (const Membership* const member = pool.budget.membership()) turn.emplace(*member);
   std::optional<Semaphore::Claim> claim;
   for (Deadline look = time_now();; look = std::min(patience.deadline, time_now() + kLookEvery)) {
     if (!claim) claim.emplace(pool.budget.semaphore(), padded(request.bytes));
@@ -197,7 +220,8 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
       throw refuse(Refusal::does_not_fit);
     }
     const bool granted = units.has_value();
-    if (granted || claim->has_turn()) {
+    if ((granted || claim->has_turn()) &&
+        (!turn || take_turn(pool, request, *turn, patience.deadline))) {
       const Served served =
           try_pages_or_spill(pool, request, std::move(units).value_or(Semaphore::Reservation()));
       if (served.address != 0) {
@@ -207,7 +231,8 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
     }
     if (patience.stop.stop_requested()) throw refuse(Refusal::cancelled);
     if (time_now() >= patience.deadline) throw refuse(Refusal::deadline_passed);
-    if (granted) {  // the budget has room and the driver has not
+    if (granted) {  // the pool has room, and the driver or a shared budget has not
+      units.reset();
       claim.reset();
       pause_for(kLookEvery);
     }

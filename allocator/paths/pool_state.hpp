@@ -1,13 +1,16 @@
-// All that a pool has, and the locks that guard it. They are taken in this order: pages, books,
-// then lanes from the newest to the oldest. Only the first is held while the driver maps.
+// All that a pool has, and the locks that guard it. They are taken in this order: sleep, pages,
+// books, then lanes from the newest to the oldest. Only the first two are held while the driver
+// maps.
 #pragma once
 
 #include <limits>
 #include <unordered_map>
 
+#include "jitalloc/allocator/budgets/pleas.hpp"
 #include "jitalloc/allocator/heap_note.hpp"
 #include "jitalloc/allocator/lanes/declared_uses.hpp"
 #include "jitalloc/allocator/lanes/live_peak.hpp"
+#include "jitalloc/allocator/lanes/nap.hpp"
 #include "jitalloc/allocator/pages/page_map.hpp"
 #include "jitalloc/allocator/recording/recorder.hpp"
 #include "jitalloc/allocator/relief.hpp"
@@ -80,6 +83,8 @@ struct PoolState {
   LaneSet lanes;
   LivePeak peak{history};
 
+  Mutex sleep_mutex{"sleep"};
+
   // A lane is retired or orphaned only under both of the locks below.
   alignas(kCacheLine) Mutex pages_mutex{"pages"};
   Budget budget;
@@ -91,11 +96,14 @@ struct PoolState {
   Withheld withheld;
   std::unordered_map<Address, DeclaredUses> uses;
   std::vector<std::weak_ptr<const HeapNote>> heaps;
+  std::list<Nap> naps;                 // one is added or erased only under the sleep lock as well
   Lane* last_home = &lanes.settled();  // where the last block freed from afar was found
   std::size_t sweep_at = 0;            // this many lanes call for a sweep of the unused ones
   int announced_captures = 0;
   bool any_stream_used = false;
   bool warned_of_stream = false;
+
+  std::optional<Responder> responder;
 };
 
 }  // namespace jitalloc

@@ -3,6 +3,7 @@
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/builder.hpp"
 #include "jitalloc/allocator/paths/gather.hpp"
+#include "jitalloc/allocator/paths/upkeep.hpp"
 
 namespace jitalloc {
 namespace {
@@ -79,6 +80,20 @@ void repay(PoolState& pool, Deadline now) {
 void note_room_taken(PoolState& pool) noexcept {
   const std::size_t two_pages = 2 * pool.device->info().granule;
   pool.repay_at.store(std::max(2 * pool.budget.room(), two_pages), std::memory_order_relaxed);
+}
+
+std::size_t trim(PoolState& pool, std::size_t bytes) {
+  const auto release_finished = [&](std::size_t wanted) {
+    const std::lock_guard pages(pool.pages_mutex);
+    const std::size_t before = pool.pages.physical_bytes();
+    tidy(pool);
+    release_idle(pool, wanted, Pending::keep);
+    return before - pool.pages.physical_bytes();
+  };
+  const std::size_t released = release_finished(bytes);
+  if (released >= bytes) return released;
+  settle(pool);
+  return released + release_finished(bytes - released);
 }
 
 void repay_after_free(PoolState& pool) noexcept {

@@ -19,7 +19,8 @@ void repay(PoolState& pool, Deadline now);
 // Has the free that makes it worthwhile repay at once, since cuBLAS may be the very next call.
 void note_room_taken(PoolState& pool) noexcept;
 
-// That free calls this, with no lock held.
+// No lock is held in these two. Pool describes the first, and that free calls the second.
+std::size_t trim(PoolState& pool, std::size_t bytes);
 [[gnu::noinline]] void repay_after_free(PoolState& pool) noexcept;
 
 }  // namespace jitalloc

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "jitalloc/config/error.hpp"
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/fixed_arenas.hpp"
+#include "jitalloc/config/error.hpp"
 
 namespace jitalloc {
 namespace {
@@ -47,10 +47,13 @@ Lane& capture_lane(PoolState& pool, ArenaId scope, Stream stream, const CaptureP
 }
 
 Lane& route(PoolState& pool, ArenaId arena, Stream stream, StreamId id) {
+  if (arena >= kFirstSleepableArena) pool.arenas.open_sleepable(arena);
   const ArenaRecord* const chosen = pool.arenas.find(arena);
-  if (chosen != nullptr && chosen->kind == ArenaKind::fixed) return fixed_lane(pool, arena, stream, id);
-  if (id == kCapturing) return capture_lane(pool, arena, stream, pool.device->capture_point(stream));
-  if (chosen == nullptr || chosen->kind != ArenaKind::exclusive) arena = kDefaultArena;
+  if (chosen != nullptr && chosen->kind == ArenaKind::fixed)
+    return fixed_lane(pool, arena, stream, id);
+  if (id == kCapturing)
+    return capture_lane(pool, arena, stream, pool.device->capture_point(stream));
+  if (chosen == nullptr || chosen->kind == ArenaKind::graph) arena = kDefaultArena;
   if (id == kUnusable) return pool.lanes.settled(arena);
 
   pool.arenas.note_ordinary_stream(token_of(stream));

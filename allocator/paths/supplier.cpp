@@ -51,7 +51,8 @@ Address Supplier::put_and_take(Lane& lane, const std::optional<StampedRange>& ra
 // An arena moves its own idle pages and borrows the rest. A graph's must stay where they are.
 Address Supplier::serve_in_arena(Lane& lane, Reach reach) {
   const std::size_t needed = round_up(padded(request_.bytes), granule_);
-  if (lane.kind == LaneKind::capture || lane.kind == LaneKind::fixed) return put_and_take(lane, borrow_pages(needed, reach));
+  if (lane.kind == LaneKind::capture || lane.kind == LaneKind::fixed)
+    return put_and_take(lane, borrow_pages(needed, reach));
 
   std::size_t idle_bytes = 0;
   {

@@ -1,6 +1,9 @@
 #include "jitalloc/allocator/paths/upkeep.hpp"
 
+#include "jitalloc/allocator/paths/builder.hpp"
+#include "jitalloc/allocator/paths/gather.hpp"
 #include "jitalloc/allocator/paths/reclaim.hpp"
+#include "jitalloc/allocator/paths/waking.hpp"
 
 namespace jitalloc {
 namespace {
@@ -13,6 +16,17 @@ void dissolve(PoolState& pool, ArenaId arena) {
     if (lane.key.arena == arena) pool.lanes.orphan(lane);
   }
   pool.arenas.erase(arena);
+}
+
+// So that to make a tag sleepable costs nobody else any memory.
+void return_idle_pages(PoolState& pool, Lane& own) {
+  gather_finished(pool, own, Donors::all);
+  Lane& common = pool.lanes.settled();
+  const LanePairLock lock(own, common);
+  for (const IdlePage& page : idle_pages(pool, own)) {
+    RangeNode::fill_reserve();
+    common.put_freed(own.remove(page), kSettled);
+  }
 }
 
 // Returns whether the lane is due to retire.
@@ -63,6 +77,9 @@ void tidy(PoolState& pool) {
   const std::lock_guard books(pool.books_mutex);
   for (const ArenaId arena : pool.arenas.ended()) dissolve(pool, arena);
   pool.withheld.deliver(pool.lanes, pool.arenas);
+  const auto& arenas = pool.arenas.all();
+  for (auto arena = arenas.lower_bound(kFirstSleepableArena); arena != arenas.end(); ++arena)
+    return_idle_pages(pool, pool.lanes.settled(arena->first));
 }
 
 bool fence_unnamed(PoolState& pool, Urgency urgency) {
@@ -95,12 +112,25 @@ void sweep_lanes_if_many(PoolState& pool) {
 
 void maintain(PoolState& pool, Deadline now) {
   pool.history.note_time(AllLanesLock(pool.lanes), now);
+  if (const std::unique_lock sleep(pool.sleep_mutex, std::try_to_lock); sleep) end_empty_naps(pool);
   const std::unique_lock pages(pool.pages_mutex, std::try_to_lock);
   if (!pages) return;
   tidy(pool);
   age_lanes(pool, 1);
   repay(pool, now);
   decay(pool, now);
+}
+
+void settle(PoolState& pool) {
+  // Twice, because a withheld range may go on to wait for every stream.
+  for (int round = 0; round < 2; ++round) {
+    {
+      const std::lock_guard pages(pool.pages_mutex);
+      tidy(pool);
+      fence_unnamed(pool, Urgency::last_resort);
+    }
+    wait_for_queued_work(pool);
+  }
 }
 
 void wait_for_queued_work(PoolState& pool) {

@@ -24,5 +24,7 @@ void sweep_lanes_if_many(PoolState& pool);
 void maintain(PoolState& pool, Deadline now);
 // Blocks until the queued work that keeps ranges or pages from anyone has finished.
 void wait_for_queued_work(PoolState& pool);
+// Returns once no free's work is still queued, even if it named no stream.
+void settle(PoolState& pool);
 
 }  // namespace jitalloc

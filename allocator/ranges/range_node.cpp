@@ -32,6 +32,10 @@ void RangeNode::fill_reserve() {
   reserve_is_full.store(true);
 }
 
+void RangeNode::top_up_reserve() noexcept try { fill_reserve(); } catch (const std::bad_alloc&) {
+  return;
+}
+
 void RangeNode::append_from(RangeNode& other, Entry* first) {
   const auto moved = static_cast<std::size_t>(other.end() - first);
   std::copy(first, other.end() + 1, end());

@@ -37,6 +37,8 @@ struct RangeNode {
   static RangeNode* create();
   static void destroy(RangeNode* node) noexcept;
   static void fill_reserve();
+  // For steps that cannot be undone, and so go on with what the reserve has.
+  static void top_up_reserve() noexcept;
 
   RangeNode() { entries.fill(kSentinel); }
 

@@ -38,3 +38,8 @@ git -C "$work/origin" add -A
 git -C "$work/origin" -c user.name=test -c user.email=test@example.invalid commit -qm test
 build_and_run fetched -DORIGIN="file://$work/origin" -DCMAKE_BUILD_TYPE=None -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON
 grep "host only" "$work/log"
+
+# The wheel's build fetches from PyPI, so it runs where the runtimes were fetched too.
+if "$source/build/python/bin/python" -c 'import librmm' 2>/dev/null; then
+  "$source/tests/packaging/wheel.sh" python3 "file://$work/origin"
+fi

@@ -5,9 +5,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-import pytest
-
 import jitalloc
+import pytest
 
 COMMAND = Path(jitalloc.__file__).parent / "bin/jitalloc"
 
@@ -50,3 +49,19 @@ def held_by():
         return sum(holder["bytes"] for holder in holders if holder["name"] == name)
 
     return bytes_of
+
+
+@pytest.fixture
+def run_cpp(tmp_path):
+    """Builds a program against the package's library and others, and returns what it printed."""
+
+    def run(source, includes, libraries, arguments=()):
+        package, program = COMMAND.parents[1], tmp_path / "program"
+        words = ["c++", "-std=c++20", source, "-o", program, "-Wl,--allow-shlib-undefined"]
+        words += [f"-I{folder}" for folder in [package / "include", *includes]]
+        for library in [package / "lib/libjitalloc.so", *libraries]:
+            words += [library, f"-Wl,-rpath,{library.parent}"]
+        subprocess.run(words, check=True)
+        return subprocess.check_output([program, *arguments], text=True, timeout=100)
+
+    return run

@@ -1,4 +1,4 @@
-add_executable(jitalloc-bench copy_bench.cpp inspection_bench.cpp locks_bench.cpp main.cpp objects_bench.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
+add_executable(jitalloc-bench ../fuzz/crowd.cpp budget_bench.cpp copy_bench.cpp inspection_bench.cpp locks_bench.cpp main.cpp objects_bench.cpp report.cpp scale_bench.cpp semaphore_bench.cpp)
 target_link_libraries(jitalloc-bench PRIVATE jitalloc Boost::thread fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 configure_file(copy_peers.py ${PROJECT_BINARY_DIR}/bench/copy_peers.py COPYONLY)
 if(NOT JITALLOC_HAS_CUDA)

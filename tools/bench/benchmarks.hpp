@@ -12,6 +12,7 @@ struct Options {
   std::vector<std::size_t> sizes;
 };
 
+void run_budget(const Options& options);
 void run_copy(const Options& options);
 void run_inspection(const Options& options);
 void run_locks(const Options& options);

@@ -19,6 +19,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"pool", "Traces on the null GPU, beside PyTorch and RMM", run_pool, true},
     {"pool-gpu", "Traces on a real GPU, beside cudaMallocAsync and PyTorch", run_pool_on_gpu, true},
 #endif
+    {"budget", "Hand-overs between processes, and 1,000 kills among them", run_budget},
     {"copy", "Strided copies, beside PyTorch, NumPy and memcpy", run_copy},
     {"inspection", "What dumps, recording and replay cost", run_inspection},
     {"locks", "The lock hierarchy, beside chains of shared mutexes", run_locks},

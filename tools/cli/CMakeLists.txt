@@ -1,4 +1,5 @@
 add_executable(jitalloc_cli
+  budget_command.cpp
   config_command.cpp
   diff_command.cpp
   dump_command.cpp

@@ -5,6 +5,7 @@
 
 namespace jitalloc::cli {
 
+void add_budget_command(CLI::App& app);
 void add_config_command(CLI::App& app);
 void add_diff_command(CLI::App& app);
 void add_dump_command(CLI::App& app);

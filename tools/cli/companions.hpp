@@ -1,4 +1,5 @@
-// The folder beside the library that holds the fuzz harness, the simulated driver and Python's hook.
+// The folder beside the library that holds the fuzz harness, the simulated driver and Python's
+// hook.
 #pragma once
 
 #include <dlfcn.h>
@@ -18,7 +19,8 @@ inline std::filesystem::path companions() {
 inline void put_first_in(const char* variable, const std::filesystem::path& folder) {
   const char* const others = std::getenv(variable);
   const bool has_others = others != nullptr && *others != '\0';
-  setenv(variable, (has_others ? folder.string().append(":").append(others) : folder.string()).c_str(), 1);
+  setenv(variable,
+         (has_others ? folder.string().append(":").append(others) : folder.string()).c_str(), 1);
 }
 
 }  // namespace jitalloc::cli

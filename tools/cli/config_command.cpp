@@ -15,7 +15,7 @@ void show_settings(bool as_json) {
     const std::string value = field.show(configuration.settings());
     const std::string origin = configuration.origin(field.key);
     all[std::string(field.key)] = {{"value", value}, {"origin", origin}};
-    if (!as_json) fmt::print("{:<14} {:<12} {}\n", field.key, printable(value), printable(origin));
+    if (!as_json) fmt::print("{:<17} {:<12} {}\n", field.key, printable(value), printable(origin));
   }
   if (as_json) print_json(all);
 }

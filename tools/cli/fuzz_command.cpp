@@ -11,9 +11,9 @@
 #include "jitalloc/config/units.hpp"
 #include "jitalloc/gpu/cuda_device.hpp"
 #include "jitalloc/tools/cli/commands.hpp"
+#include "jitalloc/tools/cli/companions.hpp"
 #include "jitalloc/tools/fuzz/options.hpp"
 #include "jitalloc/tools/fuzz/program.hpp"
-#include "jitalloc/tools/cli/companions.hpp"
 
 namespace jitalloc::fuzz {
 JITALLOC_FUZZ_OPTIONS_AS_JSON

@@ -22,7 +22,7 @@ Exit codes:
   0  done
   1  a trace did not fit, the fuzzer found a fault, or output could not be written
   2  bad input
-  3  no such process, or it does not use jitalloc
+  3  no such process or budget, or the process does not use jitalloc
   4  the process is another user's
   5  the process is stopped, or does not answer)";
 
@@ -35,9 +35,10 @@ int run(int argc, char** argv) {
   CLI::App app("A GPU memory allocator that refuses only what cannot fit.", "jitalloc");
   app.set_version_flag("--version", JITALLOC_VERSION);
   app.require_subcommand(0, 1);
-  for (const auto add : {cli::add_run_command, cli::add_ps_command, cli::add_top_command, cli::add_dump_command,
-                         cli::add_diff_command, cli::add_report_command, cli::add_metrics_command,
-                         cli::add_replay_command, cli::add_config_command, cli::add_fuzz_command}) {
+  for (const auto add : {cli::add_run_command, cli::add_ps_command, cli::add_top_command,
+                         cli::add_dump_command, cli::add_diff_command, cli::add_report_command,
+                         cli::add_metrics_command, cli::add_replay_command, cli::add_budget_command,
+                         cli::add_config_command, cli::add_fuzz_command}) {
     add(app);
   }
   app.footer(kFooter);

@@ -1,5 +1,6 @@
 add_library(jitalloc_fuzz_core STATIC
   board.cpp
+  crowd.cpp
   faults.cpp
   generate.cpp
   host_stage.cpp
@@ -13,6 +14,7 @@ add_library(jitalloc_fuzz_core STATIC
   operations/pool.cpp
   operations/process.cpp
   operations/semaphore.cpp
+  operations/sleep.cpp
   operations/staging.cpp
   operations/streams.cpp
   oracle.cpp

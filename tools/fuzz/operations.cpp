@@ -8,7 +8,7 @@ const std::vector<Operation>& operations() {
     for (const auto& group :
          {block_operations(), stream_operations(), graph_operations(), pool_operations(),
           process_operations(), semaphore_operations(), staging_operations(), lock_operations(),
-          object_operations(), heap_operations()}) {
+          object_operations(), heap_operations(), sleep_operations()}) {
       joined.insert(joined.end(), group.begin(), group.end());
     }
     return joined;

@@ -28,6 +28,7 @@ std::vector<Operation> object_operations();
 std::vector<Operation> pool_operations();
 std::vector<Operation> process_operations();
 std::vector<Operation> semaphore_operations();
+std::vector<Operation> sleep_operations();
 std::vector<Operation> staging_operations();
 std::vector<Operation> stream_operations();
 

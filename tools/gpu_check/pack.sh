@@ -11,6 +11,16 @@ cd "$1"
 cp --parents $programs bench/train_fixed.csv.gz "$folder"
 cp "$tools/gpu_check/run.py" "$folder/run"
 cp "$tools/bench/peers/torch.cpp" "$folder/bench"
+if [ -d lib/jitalloc/python ]; then
+  # The package is made of links into the build. Two of them lead into the folder instead.
+  package=lib/jitalloc/python/jitalloc
+  tar -ch --exclude=__pycache__ --exclude=$package/bin --exclude=$package/lib \
+    --exclude=$package/include/jitalloc/tests --exclude=$package/include/jitalloc/tools $package lib/jitalloc/boot |
+    tar -x -C "$folder"
+  ln -s ../../../../bin ../../../../lib "$folder/$package"
+  strip "$folder/$package"/*.so
+  tar -C "$tools/.." -c --exclude=__pycache__ tests/python tools/bench/runtimes | tar -x -C "$folder"
+fi
 ldd $programs | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|cuda)\.so/ { print $3 }' | sort -u |
   while read -r library; do cp -L "$library" "$folder/lib"; done
 cd "$folder"

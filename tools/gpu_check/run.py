@@ -82,6 +82,15 @@ def benchmarks() -> list[bool]:
     return [wrap_installed_torch(), step("bin/jitalloc-bench", "pool-gpu")]
 
 
+def runtimes() -> list[bool]:
+    pytest = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/python/cuda"]
+    training = [sys.executable, "tools/bench/runtimes/gpu_training.py"]
+    return [
+        step("bin/jitalloc", "run", "--", *pytest),
+        step(*training, env=libraries() | {"BUILD": str(HERE)}),
+    ]
+
+
 PARTS: dict[str, Callable[[], list[bool]]] = {
     "tests": tests,
     "facts": facts,
@@ -89,6 +98,7 @@ PARTS: dict[str, Callable[[], list[bool]]] = {
     "fuzz": fuzz,
     "transfers": lambda: [step("bench/gpu-bench")],
     "benchmarks": benchmarks,
+    "runtimes": runtimes,
 }
 
 

@@ -56,7 +56,20 @@ class Families {
   std::map<std::string, Family> families_;
 };
 
-void add_pool(Families& all, std::string labels, const PoolDump& pool) {
+// Each member reports only itself, so that the series can be summed.
+void add_membership(Families& all, std::string labels, const BudgetView& budget, int pid) {
+  const auto own = std::ranges::find(budget.members, pid, &BudgetMember::pid);
+  if (own == budget.members.end()) return;
+  labels += label("budget", budget.name) + label("gpu", own->gpu);
+  all.add("budget_limit_bytes", "The limit that the members on one GPU share.", labels,
+          budget.limit_bytes);
+  all.add("budget_held_bytes", "What this member holds of it.", labels, own->held_bytes);
+  all.add("budget_guaranteed_bytes", "What is kept for this member.", labels,
+          own->guaranteed_bytes);
+  all.add("budget_wanted_bytes", "What this member is waiting for.", labels, own->wanted_bytes);
+}
+
+void add_pool(Families& all, std::string labels, const PoolDump& pool, int pid) {
   labels += label("device", std::to_string(is_pinned(pool.device) ? device_of_pinned(pool.device)
                                                                   : pool.device));
   labels += label("pool", is_pinned(pool.device)       ? "pinned"
@@ -83,6 +96,10 @@ void add_pool(Families& all, std::string labels, const PoolDump& pool) {
   for (const Holder& library : pool.holders.libraries)
     all.add("library_bytes", "Live bytes of each library.", labels + label("library", library.name),
             library.bytes);
+  for (const SleepingTag& tag : pool.asleep)
+    all.add("asleep_bytes", "In blocks that are asleep.", labels + label("tag", tag.name),
+            tag.bytes);
+  if (pool.budget) add_membership(all, labels, *pool.budget, pid);
   if (!pool.is_complete) return;  // a count that fell would look like a restart
   all.add("allocations_total", "Requests that were served.", labels, pool.allocations);
   all.add("allocated_bytes_total", "Bytes that were allocated.", labels, pool.allocated_bytes);
@@ -113,7 +130,7 @@ std::string to_metrics(const std::vector<Process>& processes) {
     if (dump && dump->rank) labels += label("rank", std::to_string(*dump->rank));
     all.add("up", "Whether the process answered.", labels, dump ? 1 : 0);
     if (!dump) continue;
-    for (const PoolDump* pool : pools_of(*dump)) add_pool(all, labels, *pool);
+    for (const PoolDump* pool : pools_of(*dump)) add_pool(all, labels, *pool, dump->pid);
     add_objects(all, labels, dump->objects);
   }
   return all.text();

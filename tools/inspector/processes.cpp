@@ -68,7 +68,6 @@ void check_can_answer(int pid) {
 }
 
 std::string receive(const FileDescriptor& socket, int pid) {
-  
   std::string text;
   for (std::array<char, 1 << 16> chunk; text.size() <= Dump::kLargestText;) {
     const ssize_t bytes = recv(socket.number(), chunk.data(), chunk.size(), 0);

@@ -47,9 +47,10 @@ void summarise(Page& page, const Dump& dump, std::size_t most_rows) {
 void summarise_briefly(Page& page, const Dump& dump) {
   constexpr std::size_t kRows = 5;
   for (const PoolDump* pool : pools_of(dump)) {
-    if (pool->physical_bytes == 0) continue;
+    if (pool->physical_bytes == 0 && !pool->budget && pool->asleep.empty()) continue;
     page.heading(fmt::format("Process {}. {}", dump.pid, title_of(*pool)));
-    page.line(list_categories(*pool));
+    page.line(list_categories(*pool) +
+              (pool->budget ? "; in the budget " + pool->budget->name : ""));
     page.table(holder_table(*pool, kRankings.front(), kRows));
     for (const Table& table : tenant_tables(*pool, kRows)) page.table(table);
   }

@@ -3,8 +3,8 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include "jitalloc/config/text.hpp"
 #include "jitalloc/allocator/inspection/dump_schema.hpp"
+#include "jitalloc/config/text.hpp"
 
 namespace jitalloc::inspector {
 namespace {
@@ -85,6 +85,11 @@ std::vector<std::string> notes_on(const PoolDump& pool) {
                            : "",
         format_bytes(*pool.device_free_bytes)));
   }
+  if (pool.budget) {
+    notes.push_back(fmt::format("It shares the budget {} of {}, which has {} left for it.",
+                                pool.budget->name, format_bytes(pool.budget->limit_bytes),
+                                format_bytes(pool.budget->room_bytes)));
+  }
   if (pool.physical_bytes > pool.limit_bytes)
     notes.emplace_back("The limit was lowered, and the pool is still above it.");
   if (!pool.is_complete) {
@@ -150,7 +155,29 @@ std::vector<Table> tenant_tables(const PoolDump& pool, std::size_t most_rows) {
           {"Waiting for budget", numbers("Wants"), numbers("For")}, pool.waiters, most_rows,
           [](const WaiterEntry& waiter) {
             return Cells{waiter.thread, format_bytes(waiter.bytes), format_seconds(waiter.seconds)};
-          })};
+          }),
+      table_of({"Asleep", numbers("Size"), numbers("Blocks"), numbers("Saved")}, pool.asleep,
+               most_rows,
+               [](const SleepingTag& tag) {
+                 return Cells{tag.name, format_bytes(tag.bytes), std::to_string(tag.blocks),
+                              format_bytes(tag.saved_bytes)};
+               }),
+      pool.budget ? member_table(pool.budget->members) : Table()};
+}
+
+Table member_table(const std::vector<BudgetMember>& members) {
+  const auto numbers = Table::numbers;
+  return table_of({numbers("Member"), "GPU", numbers("Holds"), numbers("Guarantee"),
+                   numbers("Ceiling"), numbers("Wants"), "Command"},
+                  members, members.size(), [](const BudgetMember& one) {
+                    return Cells{std::to_string(one.pid),
+                                 one.gpu.substr(0, 12),
+                                 format_bytes(one.held_bytes),
+                                 format_bytes(one.guaranteed_bytes),
+                                 format_bytes(one.ceiling_bytes),
+                                 format_bytes(one.wanted_bytes),
+                                 one.command};
+                  });
 }
 
 Table object_table(const ObjectStatistics& objects, std::size_t most_rows) {

@@ -26,8 +26,9 @@ std::string note_on(const ObjectStatistics& objects);
 
 Table category_table(const PoolDump& pool);
 Table holder_table(const PoolDump& pool, const Ranking& ranking, std::size_t most_rows);
-// Arenas, kernel heaps and budget waiters.
+// Arenas, kernel heaps, sleeping tags, waiters, and the members of a shared budget.
 std::vector<Table> tenant_tables(const PoolDump& pool, std::size_t most_rows);
+Table member_table(const std::vector<BudgetMember>& members);
 Table object_table(const ObjectStatistics& objects, std::size_t most_rows);
 Table lock_table(const Dump& dump, std::size_t most_rows);
 Table process_table(const std::vector<Process>& processes);

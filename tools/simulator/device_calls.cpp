@@ -14,6 +14,14 @@ constexpr const char* kBusId = "0000:%02d:00.0";
 
 thread_local std::vector<CUcontext> pushed_contexts;
 
+// As CUDA_VISIBLE_DEVICES renumbers them, if it is a list of single digits.
+char physical_number(int gpu) {
+  const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  const std::string_view list = visible != nullptr ? visible : "";
+  return 2 * std::size_t(gpu) < list.size() ? list[2 * std::size_t(gpu)]
+                                            : static_cast<char>('0' + gpu);
+}
+
 template <class Answer>
 CUresult about_gpu(const char* name, CUdevice gpu, Answer answer) {
   return call(name, Needs::init, [&](Machine& machine) {
@@ -49,7 +57,8 @@ CUresult cuGetErrorString(CUresult /*result*/, const char** text) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return call("cuDriverGetVersion", Needs::nothing, [&](Machine& machine) { *version = machine.hardware.driver_version; });
+  return call("cuDriverGetVersion", Needs::nothing,
+              [&](Machine& machine) { *version = machine.hardware.driver_version; });
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice gpu, unsigned* flags, int* is_active) {
@@ -75,7 +84,9 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice gpu) {
 }
 
 CUresult cuDeviceGetUuid(CUuuid* id, CUdevice gpu) {
-  return about_gpu("cuDeviceGetUuid", gpu, [&](Machine&) { *id = {{'s', 'i', 'm', static_cast<char>(gpu)}}; });
+  return about_gpu("cuDeviceGetUuid", gpu, [&](Machine&) {
+    *id = {{'s', 'i', 'm', physical_number(gpu)}};
+  });
 }
 
 CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice gpu) {
@@ -92,7 +103,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     if (asked >= kNearestNode && machine.hardware.driver_version < 12020)
       throw Refusal{CUDA_ERROR_INVALID_VALUE};
     if (asked == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return void(*value = 8);
-    *value = static_cast<int>(asked == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+    *value =
+        static_cast<int>(asked == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
                          asked == kMapsNodePages ||
                          asked == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
   });
@@ -151,7 +163,8 @@ CUresult cuCtxPopCurrent(CUcontext* popped) {
 }
 
 CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
-  return call("cuCtxGetStreamPriorityRange", Needs::context, [&](Machine&) { *least = *greatest = 0; });
+  return call("cuCtxGetStreamPriorityRange", Needs::context,
+              [&](Machine&) { *least = *greatest = 0; });
 }
 
 CUresult cuCtxGetDevice(CUdevice* gpu) {

@@ -31,8 +31,8 @@ std::vector<EntryPoint> entry_points() {
       CURRENT(cuGetErrorString, 6000),
       CURRENT(cuDeviceGetCount, 2000),
       CURRENT(cuDriverGetVersion, 2020),
-CURRENT(cuDeviceGet, 2000),
-{"cuDeviceGetUuid", 9020, kUnchanged, reinterpret_cast<void*>(cuDeviceGetUuid)},
+      CURRENT(cuDeviceGet, 2000),
+      {"cuDeviceGetUuid", 9020, kUnchanged, reinterpret_cast<void*>(cuDeviceGetUuid)},
       CURRENT(cuDeviceGetName, 2000),
       CURRENT(cuDeviceGetPCIBusId, 4010),
       CURRENT(cuDeviceGetAttribute, 2000),
@@ -42,10 +42,10 @@ CURRENT(cuDeviceGet, 2000),
       CURRENT(cuDevicePrimaryCtxRelease, 11000),
       CURRENT(cuCtxGetCurrent, 4000),
       CURRENT(cuCtxSetCurrent, 4000),
-CURRENT(cuCtxPushCurrent, 4000),
-CURRENT(cuCtxPopCurrent, 4000),
-CURRENT(cuCtxGetStreamPriorityRange, 5050),
-VERSIONED(cuCtxGetDevice, 2000, 13000, cuCtxGetDevice),
+      CURRENT(cuCtxPushCurrent, 4000),
+      CURRENT(cuCtxPopCurrent, 4000),
+      CURRENT(cuCtxGetStreamPriorityRange, 5050),
+      VERSIONED(cuCtxGetDevice, 2000, 13000, cuCtxGetDevice),
       VERSIONED(cuCtxSynchronize, 2000, 13000, cuCtxSynchronize),
       {"cuCtxRecordEvent", 12050, kUnchanged, reinterpret_cast<void*>(cuCtxRecordEvent)},
       CURRENT(cuMemGetInfo, 3020),
@@ -55,8 +55,8 @@ VERSIONED(cuCtxGetDevice, 2000, 13000, cuCtxGetDevice),
       CURRENT(cuMemCreate, 10020),
       CURRENT(cuMemRelease, 10020),
       CURRENT(cuMemExportToShareableHandle, 10020),
-CURRENT(cuMemImportFromShareableHandle, 10020),
-CURRENT(cuMemMap, 10020),
+      CURRENT(cuMemImportFromShareableHandle, 10020),
+      CURRENT(cuMemMap, 10020),
       CURRENT(cuMemSetAccess, 10020),
       CURRENT(cuMemUnmap, 10020),
       CURRENT(cuMemcpyHtoDAsync, 3020),
@@ -87,7 +87,8 @@ CURRENT(cuMemMap, 10020),
 CUresult cuGetProcAddress(const char* name, void** address, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* found) {
   return call("cuGetProcAddress", Needs::nothing, [&](Machine& machine) {
-    require(flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, "the null stream is the legacy one");
+    require(flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,
+            "the null stream is the legacy one");
     if (version > machine.hardware.driver_version) throw Refusal{CUDA_ERROR_INVALID_VALUE};
     const std::vector<EntryPoint> known_calls = entry_points();
     const auto entry = std::ranges::find(known_calls, name, &EntryPoint::name);
@@ -95,8 +96,11 @@ CUresult cuGetProcAddress(const char* name, void** address, int version, cuuint6
         entry != known_calls.end() && entry->since <= version && version < entry->until;
     // Other libraries insist on calls that they make only for features that are not simulated.
     const auto refuse = +[] { return CUDA_ERROR_NOT_SUPPORTED; };
-    *address = exists ? entry->address : entry == known_calls.end() ? reinterpret_cast<void*>(refuse) : nullptr;
+    *address = exists                       ? entry->address
+               : entry == known_calls.end() ? reinterpret_cast<void*>(refuse)
+                                            : nullptr;
     if (found != nullptr)
-      *found = *address != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+      *found =
+          *address != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   });
 }

@@ -127,7 +127,8 @@ int Memory::export_page(std::uint64_t handle) {
   if (page.file < 0) {
     const int file = memfd_create("simulated GPU page", MFD_CLOEXEC);
     const auto gpu = static_cast<char>(page.gpu);
-    if (pwrite(file, &gpu, 1, static_cast<off_t>(page.extent.bytes)) != 1) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+    if (pwrite(file, &gpu, 1, static_cast<off_t>(page.extent.bytes)) != 1)
+      throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
     page.move_to_file(file);
   }
   return fcntl(page.file, F_DUPFD_CLOEXEC, 0);
@@ -148,7 +149,8 @@ std::optional<int> Memory::home_of(std::uint64_t address) const {
   const auto above = mappings_.upper_bound(address);
   if (above == mappings_.begin()) return std::nullopt;
   const auto& [start, mapping] = *std::prev(above);
-  return address - start < mapping.page->extent.bytes ? std::optional(mapping.page->gpu) : std::nullopt;
+  return address - start < mapping.page->extent.bytes ? std::optional(mapping.page->gpu)
+                                                      : std::nullopt;
 }
 
 void Memory::map(Span span, std::uint64_t handle) {

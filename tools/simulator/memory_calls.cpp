@@ -69,16 +69,20 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
               [&](Machine& machine) { machine.memory.release(handle); });
 }
 
-CUresult cuMemExportToShareableHandle(void* descriptor, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type, unsigned long long /*flags*/) {
+CUresult cuMemExportToShareableHandle(void* descriptor, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType type,
+                                      unsigned long long /*flags*/) {
   return call("cuMemExportToShareableHandle", Needs::no_capture, [&](Machine& machine) {
     require(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, "a page is exported as a descriptor");
     *static_cast<int*>(descriptor) = machine.memory.export_page(handle);
   });
 }
 
-CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* descriptor, CUmemAllocationHandleType /*type*/) {
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* descriptor,
+                                        CUmemAllocationHandleType /*type*/) {
   return call("cuMemImportFromShareableHandle", Needs::no_capture, [&](Machine& machine) {
-    *handle = machine.memory.import_page(static_cast<int>(reinterpret_cast<std::intptr_t>(descriptor)));
+    *handle =
+        machine.memory.import_page(static_cast<int>(reinterpret_cast<std::intptr_t>(descriptor)));
   });
 }
 

@@ -18,8 +18,10 @@ from ._core import (
     device_count,
     reset_peaks,
     set_limit,
+    sleep,
     statistics,
     trim,
+    wake,
 )
 from ._core import version as __version__
 from ._dumps import dump, save_dump
@@ -56,7 +58,9 @@ __all__ = [
     "reset_peaks",
     "save_dump",
     "set_limit",
+    "sleep",
     "statistics",
     "tag",
     "trim",
+    "wake",
 ]

@@ -9,8 +9,13 @@ from . import _core
 
 
 @contextlib.contextmanager
-def tag(name: str) -> Iterator[None]:
-    """This thread's allocations carry the name, in dumps and in out-of-memory errors."""
+def tag(name: str, *, sleepable: bool = False) -> Iterator[None]:
+    """This thread's allocations carry the name, in dumps and in out-of-memory errors.
+
+    A sleepable tag's blocks share no page with others, so that `sleep` can release them all.
+    """
+    if sleepable:
+        _core.make_sleepable(_core.tag_named(name))
     outer = _core.swap_tag(_core.tag_named(name))
     try:
         yield
@@ -52,5 +57,5 @@ class Reservation:
 def reserve(
     size: int | str, device: int = 0, *, timeout: float | None = 0, name: str = "reservation"
 ) -> Reservation:
-    """Sets memory aside, waiting up to `timeout` seconds for others to free it; None is for ever."""
+    """Sets memory aside, waiting up to `timeout` seconds for it; None is for ever."""
     return Reservation(_core.reserve(size, device, timeout, name))

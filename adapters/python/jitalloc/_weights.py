@@ -86,7 +86,9 @@ def _run_on_data(func: Any, args: Any, kwargs: Any) -> Any:
         modes |= {leaf._bytes: "write" for leaf in written if isinstance(leaf, Weight)}
 
     def run(raw: dict[Object, torch.Tensor]) -> Any:
-        real = [leaf._over(raw[leaf._bytes]) if isinstance(leaf, Weight) else leaf for leaf in leaves]
+        real = [
+            leaf._over(raw[leaf._bytes]) if isinstance(leaf, Weight) else leaf for leaf in leaves
+        ]
         real_args, real_kwargs = _pytree.tree_unflatten(real, structure)
         results = func(*real_args, **real_kwargs)
         # An operation in place returns its argument, which must not keep the data pinned.

@@ -1,4 +1,4 @@
-"""These run under `jitalloc run`, on a GPU or on the simulated driver, where only copies compute."""
+"""These run under `jitalloc run`: on a GPU, or on the simulated driver, which only copies."""
 
 import ctypes
 import gc
@@ -26,7 +26,9 @@ def keeps_the_drivers_rules():
     gc.collect()
     first = ctypes.create_string_buffer(200)
     if IS_SIMULATED:
-        assert simulator.jitalloc_simulator_violations(first, ctypes.c_size_t(200)) == 0, first.value
+        assert simulator.jitalloc_simulator_violations(first, ctypes.c_size_t(200)) == 0, (
+            first.value
+        )
 
 
 @pytest.fixture

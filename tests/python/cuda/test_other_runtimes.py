@@ -2,10 +2,10 @@
 
 import ctypes
 import importlib.util
-
-import pytest
+from pathlib import Path
 
 import jitalloc
+import pytest
 
 
 def needs(module):
@@ -77,7 +77,9 @@ def test_onnx_runtimes_cuda_provider_is_given_the_pool(held_by):
 
     names = ["CUDAExecutionProvider", "CPUExecutionProvider"]
     _, (cuda, cpu) = sessions.check_and_normalize_provider_args(names, None, names)
-    block = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(int(cuda["gpu_external_alloc"]))(1000)
+    block = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t)(int(cuda["gpu_external_alloc"]))(
+        1000
+    )
     assert held_by("libraries", "ONNX Runtime") == 1000 and not cpu
     ctypes.CFUNCTYPE(None, ctypes.c_void_p)(int(cuda["gpu_external_free"]))(block)
     assert held_by("libraries", "ONNX Runtime") == 0
@@ -94,3 +96,14 @@ def test_pytorch_and_cupy_take_turns_at_70_percent():
     for _ in range(5):
         assert torch.ones(size, dtype=torch.uint8, device="cuda")[-1] == 1
         assert cupy.ones(size, "uint8")[-1] == 1
+
+
+def test_rmm_from_cpp(run_cpp):
+    rmm = Path(pytest.importorskip("librmm").__file__).parent
+    logger, cuda = rmm.with_name("rapids_logger"), rmm.with_name("nvidia") / "cu13"
+    output = run_cpp(
+        Path(__file__).with_name("rmm_program.cpp"),
+        includes=[rmm / "include", rmm / "include/rapids", logger / "include", cuda / "include"],
+        libraries=[rmm / "lib64/librmm.so", cuda / "lib/libcudart.so.13"],
+    )
+    assert output == "4608 0 refused\n"

@@ -2,9 +2,8 @@ import ctypes
 import pickle
 import subprocess
 
-import pytest
-
 import jitalloc
+import pytest
 
 torch = pytest.importorskip("torch")
 MiB = 1 << 20
@@ -133,7 +132,9 @@ def test_raw_allocations():
 
 
 def test_the_profiler_sees_tensors():
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True) as profile:
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True
+    ) as profile:
         kept = empty(3 * MiB)
     assert max(event.device_memory_usage for event in profile.events()) == kept.numel()
 
@@ -159,8 +160,15 @@ def test_a_snapshot_has_python_stacks_and_opens_in_pytorchs_viewer(tmp_path):
     (block,) = (b for s in segments for b in s["blocks"] if b["address"] == kept.data_ptr())
     assert "make_the_large_one" in [frame["name"] for frame in block["frames"]]
     actions = [entry["action"] for entry in snapshot["device_traces"][0]]
-    assert actions.index("segment_map") < actions.index("alloc") < actions.index("free_completed") < actions.index("segment_unmap")
-    assert "make_the_large_one" in _memory_viz.segments(snapshot, format_flamegraph=lambda lines: lines)
+    assert (
+        actions.index("segment_map")
+        < actions.index("alloc")
+        < actions.index("free_completed")
+        < actions.index("segment_unmap")
+    )
+    assert "make_the_large_one" in _memory_viz.segments(
+        snapshot, format_flamegraph=lambda lines: lines
+    )
     assert "70.0MiB" in _memory_viz.trace(snapshot) and _memory_viz.segsum(snapshot)
 
     command = [jitalloc.__path__[0] + "/bin/jitalloc", "replay", "--device=0", "--json"]
@@ -221,4 +229,7 @@ def test_kept_weights_reach_the_gpu_one_at_a_time(limit):
     empty(1)
     limit(20 * MiB)
     jitalloc.keep_weights(model, "cuda")
-    assert all(torch.equal(layer.weight.cpu(), weight) for layer, weight in zip(model, expected, strict=True))
+    assert all(
+        torch.equal(layer.weight.cpu(), weight)
+        for layer, weight in zip(model, expected, strict=True)
+    )

@@ -1,8 +1,7 @@
 import gc
 
-import pytest
-
 import jitalloc
+import pytest
 
 torch = pytest.importorskip("torch")
 MiB = 1 << 20
@@ -107,7 +106,9 @@ def test_a_mem_pool_with_its_own_source_is_left_to_pytorch():
         asked.remove(address)
         driver.cuMemFree_v2(ctypes.c_void_p(address))
 
-    source = torch._C._cuda_customAllocator(*(ctypes.cast(f, ctypes.c_void_p).value for f in (allocate, free)))
+    source = torch._C._cuda_customAllocator(
+        *(ctypes.cast(f, ctypes.c_void_p).value for f in (allocate, free))
+    )
     pool, before = torch.cuda.MemPool(source), torch.cuda.memory_allocated()
     with torch.cuda.use_mem_pool(pool):
         tensor = empty(20 * MiB)
@@ -145,7 +146,15 @@ def test_graph_trees_branch_after_a_replay():
             inputs.clear()
             return function(tensor)
 
-        return cudagraph_trees.cudagraphify_impl(boxed, [source], static, device_index=0, is_backward=False, is_inference=True, stack_traces=[None] * outputs)
+        return cudagraph_trees.cudagraphify_impl(
+            boxed,
+            [source],
+            static,
+            device_index=0,
+            is_backward=False,
+            is_inference=True,
+            stack_traces=[None] * outputs,
+        )
 
     with config.patch({"triton.slow_path_cudagraph_asserts": True}):
         trunk = graphed(lambda x: [x.clone().clone(), x.clone()], 2, static=(0,))
@@ -173,13 +182,21 @@ def train(model, steps, make_batch):
 
 def perceptron():
     torch.manual_seed(0)
-    layers = [torch.nn.Linear(256, 256, bias=False), torch.nn.ReLU(), torch.nn.Linear(256, 8, bias=False)]
+    layers = [
+        torch.nn.Linear(256, 256, bias=False),
+        torch.nn.ReLU(),
+        torch.nn.Linear(256, 8, bias=False),
+    ]
     return torch.nn.Sequential(*layers).cuda()
 
 
 def test_a_compiled_model_trains_in_graphs():
     before = graph_bytes()
-    train(torch.compile(perceptron(), backend="cudagraphs"), 5, lambda _: torch.ones(64, 256, device="cuda"))
+    train(
+        torch.compile(perceptron(), backend="cudagraphs"),
+        5,
+        lambda _: torch.ones(64, 256, device="cuda"),
+    )
     assert graph_bytes() > before
     torch.compiler.reset()
 
@@ -195,7 +212,10 @@ def test_reduce_overhead_matches_eager():
 
 @pytest.mark.kernels
 def test_cudnn_benchmarks_within_the_limit(limit):
-    convolution, images = torch.nn.Conv2d(64, 64, 3).cuda(), torch.randn(16, 64, 56, 56, device="cuda")
+    convolution, images = (
+        torch.nn.Conv2d(64, 64, 3).cuda(),
+        torch.randn(16, 64, 56, 56, device="cuda"),
+    )
     limit(256 * MiB)
     with torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
         result = convolution(images).cpu()
@@ -211,3 +231,17 @@ def test_nccl_reduces_pool_memory(tmp_path):
     torch.distributed.all_gather_into_tensor(gathered, tensor)
     assert gathered.sum().item() == 8 * MiB
     torch.distributed.destroy_process_group()
+
+
+def test_a_graph_replays_after_its_inputs_have_slept():
+    with jitalloc.tag("weights", sleepable=True):
+        weights = on_gpu(3)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph), jitalloc.tag("activations"):
+        result = weights.clone()
+    assert jitalloc.sleep("weights") >= 8 * MiB
+    with pytest.raises(jitalloc.InvalidArgument, match="NCCL"):
+        jitalloc.sleep("activations")
+    jitalloc.wake("weights")
+    graph.replay()
+    assert (result.cpu() == 3).all()

@@ -1,9 +1,8 @@
 import threading
 
+import jitalloc
 import numpy as np
 import pytest
-
-import jitalloc
 
 MiB = 1 << 20
 torch = pytest.importorskip("torch")
@@ -71,7 +70,11 @@ def test_the_profiler_sees_cpu_tensors():
 def test_a_model_larger_than_the_limit_gives_the_same_result(limit):
     torch.manual_seed(0)
     layer = torch.nn.TransformerEncoderLayer(512, 8, batch_first=True)
-    model = torch.nn.Sequential(torch.nn.Embedding(100, 512), torch.nn.TransformerEncoder(layer, 6), torch.nn.Linear(512, 100)).eval()
+    model = torch.nn.Sequential(
+        torch.nn.Embedding(100, 512),
+        torch.nn.TransformerEncoder(layer, 6),
+        torch.nn.Linear(512, 100),
+    ).eval()
     model[2].weight = model[0].weight
     tokens = torch.randint(100, (2, 9))
     with torch.no_grad():

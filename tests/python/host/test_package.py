@@ -2,10 +2,9 @@ import signal
 import threading
 import time
 
+import jitalloc
 import numpy as np
 import pytest
-
-import jitalloc
 
 MiB = 1 << 20
 allocate = jitalloc.Allocator("tests").allocate

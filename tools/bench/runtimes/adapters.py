@@ -1,6 +1,7 @@
 """Times each adapter beside its runtime's own allocator, through the runtime's Python interface.
 
-Arguments choose among the cases by their words. Each figure is from a process of its own. Without a GPU, the CUDA runtimes run on the null GPU.
+Arguments choose among the cases by their words. Each figure is from a process of its own.
+Without a GPU, the CUDA runtimes run on the null GPU.
 """
 
 from __future__ import annotations
@@ -83,7 +84,9 @@ def main(words: list[str]) -> None:
     for case, (module, driver, _) in CASES.items():
         if importlib.util.find_spec(module) is None or not all(word in case for word in words):
             continue
-        ours, theirs = (measure(__file__, "--time", case, driver=driver, with_pool=on) for on in (True, False))
+        ours, theirs = (
+            measure(__file__, "--time", case, driver=driver, with_pool=on) for on in (True, False)
+        )
         for index, size in enumerate(SIZES):
             print_figure(f"{case}, {size}", ours and ours[index], theirs and theirs[index])
 

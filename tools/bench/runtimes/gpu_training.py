@@ -48,7 +48,9 @@ def train() -> dict[str, float]:
 def main() -> int:
     ours = measure(__file__, "train", driver="gpu", with_pool=True)
     for mode, settings in [("default", ""), ("expandable", "expandable_segments:True")]:
-        theirs = measure(__file__, "train", driver="gpu", with_pool=False, PYTORCH_CUDA_ALLOC_CONF=settings)
+        theirs = measure(
+            __file__, "train", driver="gpu", with_pool=False, PYTORCH_CUDA_ALLOC_CONF=settings
+        )
         if ours is None or theirs is None:
             return 1
         print_heading("Training on varying lengths", mode)

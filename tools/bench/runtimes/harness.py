@@ -31,7 +31,9 @@ def measure(script: str, *words: str, driver: Driver, with_pool: bool, **variabl
         env["LD_LIBRARY_PATH"] = str(BUILD / "bench/null/driver")
         env["LD_PRELOAD"] = str(BUILD / "bench/null/driver/libcuda.so.1")
     run = [str(BUILD / "bin/jitalloc"), "run", "--"] if with_pool else []
-    done = subprocess.run([*run, sys.executable, script, *words], env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        [*run, sys.executable, script, *words], env=env, capture_output=True, text=True
+    )
     if done.returncode != 0:
         print(f"  failed: {(done.stderr.strip() or 'a crash').splitlines()[-1][:150]}")
         return None
@@ -44,8 +46,12 @@ def print_heading(title: str, peer: str = "its own") -> None:
 
 def print_figure(figure: str, ours: float | None, theirs: float | None, target: float = 0) -> None:
     """Less is better. The target is how many times better it should be."""
-    row = f"{figure:<48}" + "".join(f"{'-' if value is None else f'{value:,.1f}':>14}" for value in (ours, theirs))
+    row = f"{figure:<48}" + "".join(
+        f"{'-' if value is None else f'{value:,.1f}':>14}" for value in (ours, theirs)
+    )
     if ours and theirs:
         row += f"{theirs / ours:>8.2f}x"
-        row += f"  target {target:g}x{'' if theirs >= target * ours else '  MISSED'}" if target else ""
+        row += (
+            f"  target {target:g}x{'' if theirs >= target * ours else '  MISSED'}" if target else ""
+        )
     print(row, flush=True)

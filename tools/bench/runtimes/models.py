@@ -34,7 +34,9 @@ def fine_tune() -> dict[str, Any]:
     tokens = torch.tensor(tokenizer(text, verbose=False).input_ids)
     lengths = torch.randint(32, 128, (STEPS,)).tolist()
     batches: Any = [tokens[500 * step :][: 4 * n].view(4, n) for step, n in enumerate(lengths)]
-    loader = torch.utils.data.DataLoader(batches, None, num_workers=2, multiprocessing_context="fork")
+    loader = torch.utils.data.DataLoader(
+        batches, None, num_workers=2, multiprocessing_context="fork"
+    )
     optimizer = torch.optim.AdamW(model.train().parameters(), lr=5e-5)
     losses, seconds = [], []
     for batch in loader:
@@ -68,7 +70,9 @@ def generate(keeps_weights: bool) -> dict[str, Any]:
 
 def main() -> int:
     def both(task: str) -> list[Any]:
-        return [measure(__file__, task, str(on), driver="host", with_pool=on) for on in (True, False)]
+        return [
+            measure(__file__, task, str(on), driver="host", with_pool=on) for on in (True, False)
+        ]
 
     print_heading(f"{MODEL} on the CPU")
     ours, theirs = both("fine-tune")
@@ -85,4 +89,6 @@ def main() -> int:
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         sys.exit(main())
-    print(json.dumps(fine_tune() if sys.argv[1] == "fine-tune" else generate(sys.argv[2] == "True")))
+    print(
+        json.dumps(fine_tune() if sys.argv[1] == "fine-tune" else generate(sys.argv[2] == "True"))
+    )

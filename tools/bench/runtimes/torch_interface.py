@@ -35,7 +35,6 @@ def read_trace(path: str) -> tuple[list[int], list[int], list[int]]:
 
 def replay(traces: list[str]) -> list[list[float]]:
     import torch
-
     from jitalloc._adapters import _extensions
     from jitalloc._adapters.torch import cuda_headers
 
@@ -55,17 +54,29 @@ def replay(traces: list[str]) -> list[list[float]]:
 def main(traces: list[str]) -> None:
     def run(with_pool: bool, settings: str = "") -> list[list[float]]:
         figures: list[list[float]] = measure(
-            __file__, "--replay", *traces, driver="null", with_pool=with_pool, PYTORCH_CUDA_ALLOC_CONF=settings
+            __file__,
+            "--replay",
+            *traces,
+            driver="null",
+            with_pool=with_pool,
+            PYTORCH_CUDA_ALLOC_CONF=settings,
         )
         return figures
 
     ours = run(True)
-    theirs = [min(modes) for modes in zip(run(False), run(False, "expandable_segments:True"), strict=True)]
+    theirs = [
+        min(modes) for modes in zip(run(False), run(False, "expandable_segments:True"), strict=True)
+    ]
     print_heading("ns per allocate or free", "faster mode")
     for trace, one, other in zip(traces, ours, theirs, strict=True):
         print_figure(Path(trace).name, one[0], other[0])
-    print_figure("median", *(statistics.median(row[0] for row in side) for side in (ours, theirs)), target=4)
-    print_figure("driver calls in 1,000 warm operations", *(1000 * statistics.median(row[1] for row in side) for side in (ours, theirs)))
+    print_figure(
+        "median", *(statistics.median(row[0] for row in side) for side in (ours, theirs)), target=4
+    )
+    print_figure(
+        "driver calls in 1,000 warm operations",
+        *(1000 * statistics.median(row[1] for row in side) for side in (ours, theirs)),
+    )
 
 
 if __name__ == "__main__":

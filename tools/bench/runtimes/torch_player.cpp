@@ -8,12 +8,17 @@
 
 // A size of -1 frees the slot. It gives the best round's ns for each operation, and the last one's
 // event and mapping calls.
-extern "C" void play(std::size_t events, const std::int64_t* slots, const std::int64_t* sizes, const std::int64_t* stream_numbers, double* figures) {
+extern "C" void play(std::size_t events, const std::int64_t* slots, const std::int64_t* sizes,
+                     const std::int64_t* stream_numbers, double* figures) {
   constexpr int kRounds = 6;
-  const auto counters = reinterpret_cast<NullCudaCounters (*)()>(dlsym(RTLD_DEFAULT, "null_cuda_counters"));
-  const auto driver_calls = [&] { return counters != nullptr ? counters().event_calls + counters().mapping_calls : 0; };
+  const auto counters =
+      reinterpret_cast<NullCudaCounters (*)()>(dlsym(RTLD_DEFAULT, "null_cuda_counters"));
+  const auto driver_calls = [&] {
+    return counters != nullptr ? counters().event_calls + counters().mapping_calls : 0;
+  };
   std::vector<c10::cuda::CUDAStream> streams{c10::cuda::getDefaultCUDAStream()};
-  while (std::ssize(streams) <= *std::max_element(stream_numbers, stream_numbers + events)) streams.push_back(c10::cuda::getStreamFromPool());
+  while (std::ssize(streams) <= *std::max_element(stream_numbers, stream_numbers + events))
+    streams.push_back(c10::cuda::getStreamFromPool());
   figures[0] = 1e9;
   for (int round = 0; round < kRounds; ++round) {
     std::vector<c10::DataPtr> blocks(*std::max_element(slots, slots + events) + 1);
@@ -25,7 +30,8 @@ extern "C" void play(std::size_t events, const std::int64_t* slots, const std::i
         blocks[slots[i]].clear();
         continue;
       }
-      if (current != stream_numbers[i]) c10::cuda::setCurrentCUDAStream(streams[current = stream_numbers[i]]);
+      if (current != stream_numbers[i])
+        c10::cuda::setCurrentCUDAStream(streams[current = stream_numbers[i]]);
       blocks[slots[i]] = c10::cuda::CUDACachingAllocator::get()->allocate(sizes[i]);
     }
     const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;

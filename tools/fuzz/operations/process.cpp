@@ -1,7 +1,8 @@
-// Threads that exit, and processes that fork.
+// Threads that exit, processes that fork, and processes that share a budget and are killed.
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "jitalloc/tools/fuzz/crowd.hpp"
 #include "jitalloc/tools/fuzz/lockstep.hpp"
 #include "jitalloc/tools/fuzz/operations.hpp"
 #include "jitalloc/tools/fuzz/worker.hpp"
@@ -74,10 +75,22 @@ bool fork_child(Worker& worker, const Step& step) {
   return true;
 }
 
+bool kill_neighbours(Worker& worker, const Step& step) {
+  if (step.choice % 64 != 0 || !worker.world.is_quiet() || !kHeapSurvivesFork) return false;
+  try {
+    run_crowd(2 + step.slot % 3, 4, step.bytes);
+  } catch (const std::runtime_error& finding) {
+    expect(false, finding.what());
+  }
+  return true;
+}
+
 }  // namespace
 
 std::vector<Operation> process_operations() {
-  return {{"exit_thread", "threads", 2, exit_thread}, {"fork", "fork", 1, fork_child}};
+  return {{"exit_thread", "threads", 2, exit_thread},
+          {"fork", "fork", 1, fork_child},
+          {"kill_neighbours", "processes", 1, kill_neighbours}};
 }
 
 }  // namespace jitalloc::fuzz

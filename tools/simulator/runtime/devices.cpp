@@ -60,7 +60,9 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return give(greatest, -3);
 }
 
-cudaError_t cudaDeviceCanAccessPeer(int* possible, int gpu, int peer) { return forward(cuDeviceCanAccessPeer, possible, gpu, peer); }
+cudaError_t cudaDeviceCanAccessPeer(int* possible, int gpu, int peer) {
+  return forward(cuDeviceCanAccessPeer, possible, gpu, peer);
+}
 // It does nothing for mapped pages, on a real GPU either.
 cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return forward(cuCtxSynchronize); }
@@ -69,7 +71,10 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return give(version, CUDART_VE
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 cudaError_t cudaPeekAtLastError() { return last_error; }
 
-extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address, unsigned /*version*/, unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* found) {
+extern "C" cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** address,
+                                                        unsigned /*version*/,
+                                                        unsigned long long /*flags*/,
+                                                        cudaDriverEntryPointQueryResult* found) {
   *address = dlsym(RTLD_DEFAULT, name);
   if (*address == nullptr) cuGetProcAddress(name, address, 12000, 0, nullptr);
   return give(found, cudaDriverEntryPointSuccess);
@@ -82,5 +87,7 @@ extern "C" std::size_t jitalloc_simulator_violations(char* first, std::size_t si
   return all.size();
 }
 
-extern "C" std::size_t jitalloc_simulator_calls(const char* name) { return Simulator::find()->calls(name); }
+extern "C" std::size_t jitalloc_simulator_calls(const char* name) {
+  return Simulator::find()->calls(name);
+}
 // NOLINTEND(readability-identifier-naming)

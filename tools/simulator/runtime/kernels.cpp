@@ -23,9 +23,19 @@ cudaError_t launch_on(cudaStream_t stream) {
 
 }  // namespace
 
-cudaError_t cudaLaunchKernel(const void* /*kernel*/, dim3 /*grid*/, dim3 /*block*/, void** /*arguments*/, std::size_t /*shared_bytes*/, cudaStream_t stream) { return launch_on(stream); }
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* /*kernel*/, void** /*arguments*/) { return launch_on(launch->stream); }
-cudaError_t cudaFuncSetAttribute(const void* /*kernel*/, cudaFuncAttribute /*attribute*/, int /*value*/) { return cudaSuccess; }
+cudaError_t cudaLaunchKernel(const void* /*kernel*/, dim3 /*grid*/, dim3 /*block*/,
+                             void** /*arguments*/, std::size_t /*shared_bytes*/,
+                             cudaStream_t stream) {
+  return launch_on(stream);
+}
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* /*kernel*/,
+                                void** /*arguments*/) {
+  return launch_on(launch->stream);
+}
+cudaError_t cudaFuncSetAttribute(const void* /*kernel*/, cudaFuncAttribute /*attribute*/,
+                                 int /*value*/) {
+  return cudaSuccess;
+}
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
   *attributes = {};
@@ -34,24 +44,37 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*
   return cudaSuccess;
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* /*kernel*/, int /*threads*/, std::size_t /*shared_bytes*/, unsigned /*flags*/) { return give(blocks, 2); }
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
+                                                                   const void* /*kernel*/,
+                                                                   int /*threads*/,
+                                                                   std::size_t /*shared_bytes*/,
+                                                                   unsigned /*flags*/) {
+  return give(blocks, 2);
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier): what nvcc's stubs call.
 extern "C" {
 
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes, cudaStream_t stream) {
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared_bytes,
+                                     cudaStream_t stream) {
   next_launch = {grid, block, shared_bytes, stream};
   return 0;
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes, cudaStream_t* stream) {
-  std::tie(*grid, *block, *shared_bytes, *stream) = std::tie(next_launch.grid, next_launch.block, next_launch.shared_bytes, next_launch.stream);
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* shared_bytes,
+                                       cudaStream_t* stream) {
+  std::tie(*grid, *block, *shared_bytes, *stream) =
+      std::tie(next_launch.grid, next_launch.block, next_launch.shared_bytes, next_launch.stream);
   return cudaSuccess;
 }
 
 cudaError_t __cudaGetKernel(void** kernel, void* stub) { return give(kernel, stub); }
 
-cudaError_t __cudaLaunchKernel(void* /*kernel*/, dim3 /*grid*/, dim3 /*block*/, void** /*arguments*/, std::size_t /*shared_bytes*/, cudaStream_t stream) { return launch_on(stream); }
+cudaError_t __cudaLaunchKernel(void* /*kernel*/, dim3 /*grid*/, dim3 /*block*/,
+                               void** /*arguments*/, std::size_t /*shared_bytes*/,
+                               cudaStream_t stream) {
+  return launch_on(stream);
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 int cublasCreate_v2(void** handle) { return give(handle, &next_launch); }

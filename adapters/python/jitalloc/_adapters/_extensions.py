@@ -73,7 +73,15 @@ def _compile(command: list[str], result: Path) -> None:
 def build(source: Path, libraries: Sequence[str], headers: Sequence[Path] = ()) -> Path:
     if torch.__version__ < (2, 10):  # type: ignore[operator]
         raise _core.Error(f"jitalloc needs PyTorch 2.10 or later, and this is {torch.__version__}")
-    flags = ["-std=c++20", "-O2", "-DNDEBUG", "-fPIC", "-shared", "-fno-plt", "-Wl,-Bsymbolic-functions"]
+    flags = [
+        "-std=c++20",
+        "-O2",
+        "-DNDEBUG",
+        "-fPIC",
+        "-shared",
+        "-fno-plt",
+        "-Wl,-Bsymbolic-functions",
+    ]
     flags += ["-fno-semantic-interposition", *(f"-l{library}" for library in libraries)]
     result = _cache_folder() / f"{source.stem}-{_fingerprint(source, flags)}.so"
     if result.exists():

@@ -41,8 +41,12 @@ class MemoryManager(cuda.HostOnlyCUDAMemoryManager):  # type: ignore[misc]
 def install() -> None:
     if not hasattr(cuda, "cudadrv") or not hasattr(cuda.cudadrv.driver, "driver"):
         return
-    if cuda.cudadrv.driver.driver.is_initialized and cuda.cudadrv.devices.driver.get_active_context():
+    if (
+        cuda.cudadrv.driver.driver.is_initialized
+        and cuda.cudadrv.devices.driver.get_active_context()
+    ):
         raise _core.Error(
-            "Numba has already started CUDA. Call jitalloc.install() before its first use of the GPU."
+            "Numba has already started CUDA. "
+            "Call jitalloc.install() before its first use of the GPU."
         )
     cuda.set_memory_manager(MemoryManager)

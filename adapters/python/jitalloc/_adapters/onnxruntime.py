@@ -25,6 +25,8 @@ def install() -> None:
     def normalize_and_add_pool(*args: Any, **kwargs: Any) -> tuple[list[str], list[dict[str, str]]]:
         providers, options = normalize(*args, **kwargs)
         pairs = zip(providers, options, strict=True)
-        return providers, [with_pool(one) if name == "CUDAExecutionProvider" else one for name, one in pairs]
+        return providers, [
+            with_pool(one) if name == "CUDAExecutionProvider" else one for name, one in pairs
+        ]
 
     sessions.check_and_normalize_provider_args = normalize_and_add_pool

@@ -14,7 +14,10 @@ from .. import _core
 from ._extensions import install_extension
 
 # With either, NCCL would register pages that the pool later moves.
-_NCCL_HOOKS = ["TORCH_NCCL_USE_TENSOR_REGISTER_ALLOCATOR_HOOK", "NCCL_USE_TENSOR_REGISTER_ALLOCATOR_HOOK"]
+_NCCL_HOOKS = [
+    "TORCH_NCCL_USE_TENSOR_REGISTER_ALLOCATOR_HOOK",
+    "NCCL_USE_TENSOR_REGISTER_ALLOCATOR_HOOK",
+]
 
 
 def cuda_headers() -> list[Path]:

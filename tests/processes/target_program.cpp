@@ -31,11 +31,29 @@ std::string rest_of(Words& words) {
   return rest;
 }
 
+std::string describe(const void* block) {
+  std::string answer =
+      block != nullptr ? std::to_string(reinterpret_cast<Address>(block)) : jitalloc_last_error();
+  std::ranges::replace(answer, '\n', ' ');
+  return answer;
+}
+
 std::string allocate(Words& words) {
   const std::size_t bytes = number_in(words);
-  const void* const block = jitalloc_alloc(bytes, 0, reinterpret_cast<Stream>(number_in(words)));
-  return block != nullptr ? std::to_string(reinterpret_cast<Address>(block))
-                          : jitalloc_last_error();
+  return describe(jitalloc_alloc(bytes, 0, reinterpret_cast<Stream>(number_in(words))));
+}
+
+std::string wait_for_block(Words& words) {
+  return describe(jitalloc_alloc_wait(number_in(words), 0, nullptr, 30'000));
+}
+
+// Leaves so many objects of 1 MiB idle on the device.
+std::string make_objects(Words& words) {
+  for (std::size_t left = number_in(words); left != 0; --left) {
+    const ObjectId object = objects().create(Shape(ElementType::of<float>(), {256, 1024}));
+    objects().access({object, AccessMode::write}, {0}).release();
+  }
+  return {};
 }
 
 std::string free_block(Words& words) {
@@ -101,6 +119,9 @@ int main() {
   const std::map<std::string, std::string (*)(Words&)> commands{
       {"allocate", allocate},
       {"free", free_block},
+      {"wait", wait_for_block},
+      {"objects", make_objects},
+      {"trim", [](Words& /*words*/) { return std::to_string(pool(0).trim()); }},
       {"churn", churn},
       {"stick", get_stuck},
       {"fork", fork_child},

@@ -107,6 +107,18 @@ def test_a_bad_file_gets_its_cause(jitalloc, command, make, cause):
 
 
 def test_every_command_has_examples(jitalloc):
-    for command in ["ps", "top", "dump", "diff", "report", "metrics", "replay", "config", "fuzz"]:
+    for command in [
+        "ps",
+        "top",
+        "dump",
+        "diff",
+        "report",
+        "metrics",
+        "replay",
+        "config",
+        "fuzz",
+        "run",
+        "budget",
+    ]:
         assert f"jitalloc {command}" in jitalloc(command, "--help").partition("Examples:")[2]
     assert "Exit codes" in jitalloc("--help")
