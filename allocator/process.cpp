@@ -98,8 +98,8 @@ void after_fork() {
   }
   tag_mutex().unlock();
   for_each_pool([](PoolState& pool) {
-    if (Membership* const member = InChild ? pool.budget.membership() : nullptr)
-      member->leave_after_fork();
+    if (InChild && pool.budget.membership() != nullptr)
+      pool.budget.membership()->leave_after_fork();
     if (InChild && pool.recorder) pool.recorder->stop_after_fork();
     if (pool.device->info().is_gpu) return;
     if (InChild) pool.lanes.uncache_all();  // so that its first request starts its own threads

@@ -30,7 +30,8 @@ class Window {
   Window& operator=(const Window&) = delete;
   ~Window() {
     if (thread_ == this_thread()) best_effort("ending a view", [this] { close(); });
-    if (*is_open_) new Access(std::move(access_));  // only its own thread could release it
+    // Only its own thread could release it.
+    if (*is_open_) new (std::nothrow) Access(std::move(access_));
   }
 
   [[nodiscard]] std::tuple<int, int> dlpack_device() const {

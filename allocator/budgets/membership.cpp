@@ -36,6 +36,12 @@ std::array<char, Size> fixed_text(const std::string& text) {
   return letters;
 }
 
+std::vector<Seat*> others_on_gpu(const Ledger& ledger, const Seat& own) {
+  std::vector<Seat*> others = ledger.members();
+  std::erase_if(others, [&](const Seat* other) { return other == &own || other->gpu != own.gpu; });
+  return others;
+}
+
 }  // namespace
 
 Membership::Membership(Device& device, const Settings& settings)
@@ -72,17 +78,13 @@ std::size_t Membership::limit() const {
   return ledger_->limit().of(capacity_);
 }
 
-std::vector<Seat*> Membership::neighbours() const {
-  const Seat& own = seat();
-  std::vector<Seat*> others = ledger_->members();
-  std::erase_if(others, [&](const Seat* other) { return other == &own || other->gpu != own.gpu; });
-  return others;
-}
+std::vector<Seat*> Membership::neighbours() const { return others_on_gpu(*ledger_, seat()); }
 
+// The caller has checked the ledger. That takes system calls, and this runs for every page.
 std::int64_t Membership::room_beyond(std::size_t own_bytes) const {
-  auto after_holdings = static_cast<std::int64_t>(limit());
+  auto after_holdings = static_cast<std::int64_t>(ledger_->limit().of(capacity_));
   std::int64_t after_guarantees = after_holdings;
-  for (const Seat* other : neighbours()) {
+  for (const Seat* other : others_on_gpu(*ledger_, *seat_)) {
     const std::uint64_t claimed = other->claimed;
     after_holdings -= std::int64_t(claimed);
     after_guarantees -= std::int64_t(std::max(claimed, other->guaranteed));
@@ -96,8 +98,7 @@ std::int64_t Membership::room() const { return room_beyond(seat().held); }
 // It states its claim, and only then reads the others'. So of two that race, at least one sees the
 // other. Both may, and give way; the caller looks again.
 bool Membership::try_to_hold(std::size_t bytes) {
-  if (room_beyond(bytes) < 0) return false;
-  seat_->claimed = bytes;
+  seat().claimed = bytes;
   const bool fits = room_beyond(bytes) >= 0;
   fits ? seat_->held = bytes : seat_->claimed = seat_->held.load();
   return fits;

@@ -35,8 +35,8 @@ class LockTable {
   std::vector<LockEntry> take() {
     std::vector<LockEntry> entries;
     for (auto& [name, entry] : locks_) entries.emplace_back(std::move(entry)).name = name;
-    std::ranges::stable_partition(entries,
-                                  [](const LockEntry& lock) { return !lock.waiters.empty(); });
+    std::stable_partition(entries.begin(), entries.end(),
+                          [](const LockEntry& lock) { return !lock.waiters.empty(); });
     return entries;
   }
 

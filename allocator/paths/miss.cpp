@@ -222,8 +222,8 @@ Address allocate_patiently(PoolState& pool, const Request& request, const Patien
     const bool granted = units.has_value();
     if ((granted || claim->has_turn()) &&
         (!turn || take_turn(pool, request, *turn, patience.deadline))) {
-      const Served served =
-          try_pages_or_spill(pool, request, std::move(units).value_or(Semaphore::Reservation()));
+      const Served served = try_pages_or_spill(
+          pool, request, std::exchange(units, {}).value_or(Semaphore::Reservation()));
       if (served.address != 0) {
         claim->served_elsewhere();
         return finish(pool, served);

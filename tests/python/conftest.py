@@ -57,7 +57,14 @@ def run_cpp(tmp_path):
 
     def run(source, includes, libraries, arguments=()):
         package, program = COMMAND.parents[1], tmp_path / "program"
-        words = ["c++", "-std=c++20", source, "-o", program, "-Wl,--allow-shlib-undefined"]
+        words = [
+            "c++",
+            "-std=c++20",
+            source,
+            "-o",
+            program,
+            "-Wl,--no-as-needed,--allow-shlib-undefined",
+        ]
         words += [f"-I{folder}" for folder in [package / "include", *includes]]
         for library in [package / "lib/libjitalloc.so", *libraries]:
             words += [library, f"-Wl,-rpath,{library.parent}"]

@@ -93,6 +93,11 @@ class Crowd {
   Crowd(const Crowd&) = delete;
   Crowd& operator=(const Crowd&) = delete;
   ~Crowd() {
+    // None may run on beside the notice of one that has died.
+    for (const pid_t pid : pids_) {
+      if (pid > 0 && kill(pid, SIGSTOP) == 0)
+        waitid(P_PID, pid, nullptr, WSTOPPED | WEXITED | WNOWAIT);
+    }
     for (const pid_t pid : pids_) {
       if (pid > 0 && kill(pid, SIGKILL) == 0) waitpid(pid, nullptr, 0);
     }

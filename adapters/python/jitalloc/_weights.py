@@ -11,7 +11,7 @@ from . import _core
 from ._objects import HOST, Mode, Object, prepare
 
 
-class Weight(torch.Tensor):
+class Weight(torch.Tensor):  # type: ignore[misc]
     """It has a tensor's shape and device, but no memory. Nor has a view of it."""
 
     _bytes: Object
@@ -38,10 +38,10 @@ class Weight(torch.Tensor):
     def __reduce_ex__(self, protocol: object) -> Any:
         return self.to("cpu", copy=True).__reduce_ex__(protocol)
 
-    __torch_function__ = torch._C._disabled_torch_function_impl  # type: ignore[assignment]
+    __torch_function__ = torch._C._disabled_torch_function_impl
 
     @classmethod
-    def __torch_dispatch__(  # type: ignore[override]
+    def __torch_dispatch__(
         cls, func: Any, types: object, args: Any = (), kwargs: Any = None
     ) -> Any:
         if func.is_view and isinstance(args[0], Weight):

@@ -2,6 +2,8 @@
 
 import ctypes
 import importlib.util
+import shutil
+import subprocess
 from pathlib import Path
 
 import jitalloc
@@ -98,12 +100,33 @@ def test_pytorch_and_cupy_take_turns_at_70_percent():
         assert cupy.ones(size, "uint8")[-1] == 1
 
 
-def test_rmm_from_cpp(run_cpp):
-    rmm = Path(pytest.importorskip("librmm").__file__).parent
-    logger, cuda = rmm.with_name("rapids_logger"), rmm.with_name("nvidia") / "cu13"
-    output = run_cpp(
-        Path(__file__).with_name("rmm_program.cpp"),
-        includes=[rmm / "include", rmm / "include/rapids", logger / "include", cuda / "include"],
-        libraries=[rmm / "lib64/librmm.so", cuda / "lib/libcudart.so.13"],
-    )
-    assert output == "4608 0 refused\n"
+@pytest.fixture
+def rmm():
+    root = Path(pytest.importorskip("librmm").__file__).parent
+    logger, cuda = root.with_name("rapids_logger"), root.with_name("nvidia") / "cu13"
+    return {
+        "includes": [
+            root / "include",
+            root / "include/rapids",
+            logger / "include",
+            cuda / "include",
+        ],
+        "libraries": [
+            root / "lib64/librmm.so",
+            logger / "lib64/librapids_logger.so",
+            cuda / "lib/libcudart.so.13",
+        ],
+    }
+
+
+def test_rmm_from_cpp(run_cpp, rmm):
+    assert run_cpp(Path(__file__).with_name("rmm_program.cpp"), **rmm) == "4608 0 refused\n"
+
+
+@pytest.mark.simulated
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_the_thrust_example_compiles(rmm, tmp_path):
+    folders = [Path(jitalloc.__file__).parent / "include", *rmm["includes"][:-1]]
+    source, result = Path(__file__).parents[3] / "examples/thrust_sort.cu", tmp_path / "sort.o"
+    words = ["nvcc", "-std=c++20", *(f"-I{folder}" for folder in folders), "-c", source]
+    assert subprocess.run([*words, "-o", result]).returncode == 0

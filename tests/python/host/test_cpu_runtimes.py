@@ -95,7 +95,8 @@ TRAINING = """
     import torch
     torch.manual_seed(0)
     data = torch.utils.data.TensorDataset(torch.randn(64, 3, 16, 16), torch.randint(4, (64,)))
-    model = torch.nn.Sequential(torch.nn.Conv2d(3, 8, 3), torch.nn.Flatten(), torch.nn.Linear(1568, 4))
+    nn = torch.nn
+    model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.Flatten(), nn.Linear(1568, 4))
     optimizer = torch.optim.AdamW(model.parameters())
     loader = torch.utils.data.DataLoader(data, 8, num_workers=2, multiprocessing_context="fork")
     for images, labels in loader:

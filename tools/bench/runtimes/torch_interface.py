@@ -38,7 +38,7 @@ def replay(traces: list[str]) -> list[list[float]]:
     from jitalloc._adapters import _extensions
     from jitalloc._adapters.torch import cuda_headers
 
-    torch.cuda.init()  # type: ignore[no-untyped-call]
+    torch.cuda.init()
     source = Path(__file__).with_name("torch_player.cpp")
     player = ctypes.CDLL(str(_extensions.build(source, ["c10", "c10_cuda"], cuda_headers())))
     figures = []
@@ -70,9 +70,10 @@ def main(traces: list[str]) -> None:
     print_heading("ns per allocate or free", "faster mode")
     for trace, one, other in zip(traces, ours, theirs, strict=True):
         print_figure(Path(trace).name, one[0], other[0])
-    print_figure(
-        "median", *(statistics.median(row[0] for row in side) for side in (ours, theirs)), target=4
+    our_median, their_median = (
+        statistics.median(row[0] for row in side) for side in (ours, theirs)
     )
+    print_figure("median", our_median, their_median, target=4)
     print_figure(
         "driver calls in 1,000 warm operations",
         *(1000 * statistics.median(row[1] for row in side) for side in (ours, theirs)),

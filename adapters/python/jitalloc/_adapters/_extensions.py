@@ -71,7 +71,7 @@ def _compile(command: list[str], result: Path) -> None:
 
 
 def build(source: Path, libraries: Sequence[str], headers: Sequence[Path] = ()) -> Path:
-    if torch.__version__ < (2, 10):  # type: ignore[operator]
+    if torch.__version__ < (2, 10):
         raise _core.Error(f"jitalloc needs PyTorch 2.10 or later, and this is {torch.__version__}")
     flags = [
         "-std=c++20",
