@@ -42,11 +42,12 @@ bool PageMap::create(Range at) {
   return attach(page, at.start, [&] {
     // Unless the page is made, the claim on a shared budget goes again.
     const auto settle_claim = [](PageMap* map) { map->tell_neighbours(); };
-    const std::unique_ptr<PageMap, decltype(settle_claim)> claim(this, settle_claim);
+    std::unique_ptr<PageMap, decltype(settle_claim)> claim(this, settle_claim);
     Membership* const member = budget_.membership();
     if (member != nullptr && !member->try_to_hold(physical_bytes_ + at.bytes)) return false;
     const auto handle = device_.create_page(at.bytes);
     if (!handle) return false;
+    std::ignore = claim.release();
     page->handle = *handle;
     peak_bytes_ = std::max(peak_bytes_, physical_bytes_ += at.bytes);
     ++counts_.created;
