@@ -45,6 +45,7 @@ add_labelled_test(tools cli Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/too
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   add_labelled_test(packaging packaging ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh
                     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_tests_properties(packaging PROPERTIES TIMEOUT 900 COST 1000)  # it builds the library twice
 endif()
 
 function(add_python_test label name)

@@ -67,10 +67,9 @@ void PrivatePools::end_routing(MempoolId_t id) {
 
 ArenaId PrivatePools::route(Stream stream) {
   const std::lock_guard lock(mutex_);
-  for (auto route = routes_.rbegin(); route != routes_.rend(); ++route) {
-    if (route->second(stream)) return arena_of(route->first);
-  }
-  return kDefaultArena;
+  const auto newest = std::find_if(routes_.rbegin(), routes_.rend(),
+                                   [&](const auto& route) { return route.second(stream); });
+  return newest != routes_.rend() ? arena_of(newest->first) : kDefaultArena;
 }
 
 ArenaId PrivatePools::arena_of(MempoolId_t id) {

@@ -46,11 +46,11 @@ void show_budget(const std::string& name, inspector::Page& page, nlohmann::order
                     {"ceiling_bytes", one.ceiling_bytes},
                     {"wanted_bytes", one.wanted_bytes}});
   }
-  const auto bytes = ledger.limit().is_share() ? std::nullopt : std::optional(ledger.limit().of(0));
-  list.push_back({{"name", name},
-                  {"limit", ledger.limit().to_string()},
-                  {"limit_bytes", or_null(bytes)},
-                  {"members", rows}});
+  const Size limit = ledger.limit();
+  nlohmann::ordered_json bytes;
+  if (!limit.is_share()) bytes = limit.of(0);
+  list.push_back(
+      {{"name", name}, {"limit", limit.to_string()}, {"limit_bytes", bytes}, {"members", rows}});
 }
 
 void show_budgets(const BudgetOptions& options) {

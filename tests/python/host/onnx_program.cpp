@@ -27,7 +27,7 @@ std::vector<float> embed(const Ort::Env& env, const char* model, bool uses_pool)
 
 }  // namespace
 
-int main(int /*count*/, char** words) {
+int main(int /*count*/, char** words) try {
   jitalloc::OnnxAllocator allocator;
   Ort::Env env;
   const std::vector<float> plain = embed(env, words[1], false);
@@ -37,4 +37,7 @@ int main(int /*count*/, char** words) {
   std::printf("%zu %d %zu %zu\n", plain.size(),
               std::memcmp(plain.data(), pooled.data(), plain.size() * sizeof(float)),
               statistics.live_bytes, statistics.peak_live_bytes);
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
 }
