@@ -12,6 +12,7 @@
 
 #include "jitalloc/jitalloc.h"
 #include "jitalloc/jitalloc.hpp"
+#include "jitalloc/tests/support/fork.hpp"
 
 using namespace jitalloc;
 
@@ -106,7 +107,7 @@ std::string get_stuck(Words& /*words*/) {
 
 // The child reads the lines that follow, until `exit`.
 std::string fork_child(Words& /*words*/) {
-  const pid_t child = fork();
+  const pid_t child = test::fork_with_sound_heap();
   if (child == 0) return std::to_string(getpid());
   int status = 0;
   waitpid(child, &status, 0);

@@ -3,18 +3,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <thread>
 
 #include "jitalloc/jitalloc.h"
+#include "jitalloc/tests/support/fork.hpp"
 
 namespace {
 
 constexpr std::size_t kBytes = 8 << 20;
 constexpr int kGpu = 0;
 constexpr int kHost = -1;
+
+// Only under a sanitizer, whose heap must be at rest for a fork.
+std::atomic<bool> churn_is_held{false};
 
 void expect(bool holds, const char* what) {
   if (holds) return;
@@ -43,6 +48,7 @@ void expect(bool holds, const char* what) {
 
 void churn(const std::stop_token& stop) {
   for (std::size_t round = 0; !stop.stop_requested(); ++round) {
+    churn_is_held.wait(true);
     const int device = round % 2 == 0 ? kGpu : kHost;
     jitalloc_free(jitalloc_alloc(round % 7 << 20, device, nullptr), 0, device, nullptr);
     if (round % 5 == 0) jitalloc_trim(device, SIZE_MAX, nullptr);
@@ -58,8 +64,11 @@ int main() {
   *on_host = 1;
   const std::jthread other(churn);
   for (int round = 0; round < 100; ++round) {
-    const pid_t child = fork();
+    churn_is_held = jitalloc::test::kSanitized;
+    const pid_t child = jitalloc::test::fork_with_sound_heap();
     if (child == 0) be_child(on_gpu, on_host);
+    churn_is_held = false;
+    churn_is_held.notify_one();
     int status = -1;
     expect(waitpid(child, &status, 0) == child && status == 0, "the child exits with 0");
     expect(*on_host == 1, "a child's writes stay its own");
