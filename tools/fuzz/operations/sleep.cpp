@@ -35,7 +35,9 @@ bool sleep_tag(Worker& worker, const Step& step) {
   World& world = worker.world;
   if (world.threads_run || worker.accesses != 0) return false;
   const TagId tag = tag_named(step.choice % 2 == 0 ? "weights" : "scratch");
-  const Contents contents = step.choice % 8 == 3 ? Contents::discard : Contents::keep;
+  // Keeping copies every byte, and gigabytes take long enough to pass for a hang.
+  const bool discards = step.choice % 8 == 3 || world.setup.limit > 256 * MiB;
+  const Contents contents = discards ? Contents::discard : Contents::keep;
   // The oracle knows blocks by their physical bytes, which are about to change.
   std::vector<std::optional<TestBlock>*> blocks;
   for (auto& slot : world.blocks) {
