@@ -55,6 +55,7 @@ target_sources(jitalloc PRIVATE
   paths/fixed_arenas.cpp
   paths/freeing.cpp
   paths/gather.cpp
+  paths/last_resorts.cpp
   paths/live_block.cpp
   paths/miss.cpp
   paths/neighbours.cpp

@@ -80,7 +80,7 @@ std::size_t Membership::limit() const {
 
 std::vector<Seat*> Membership::neighbours() const { return others_on_gpu(*ledger_, seat()); }
 
-// The caller has checked the ledger. That takes system calls, and this runs for every page.
+// The caller has checked the ledger.
 std::int64_t Membership::room_beyond(std::size_t own_bytes) const {
   auto after_holdings = static_cast<std::int64_t>(ledger_->limit().of(capacity_));
   std::int64_t after_guarantees = after_holdings;

@@ -23,7 +23,7 @@ class Membership {
   [[nodiscard]] std::int64_t room() const;
   [[nodiscard]] BudgetView view() const;
 
-  // Only one thread at a time may call these two. The first comes before a page is made.
+  // Only one thread at a time may call these two. The first comes before pages are made.
   [[nodiscard]] bool try_to_hold(std::size_t bytes);
   void hold_only(std::size_t bytes) noexcept;
 

@@ -5,6 +5,16 @@
 
 namespace jitalloc {
 
+PageMap::Growth::Growth(PageMap& pages, std::size_t bytes)
+    : pages_(pages), expected_bytes_(pages.physical_bytes_ + bytes) {
+  if (Membership* const member = pages.budget_.membership(); member != nullptr && bytes != 0)
+    is_granted_ = member->try_to_hold(expected_bytes_);
+}
+
+PageMap::Growth::~Growth() {
+  if (is_granted_ && pages_.physical_bytes_ != expected_bytes_) pages_.tell_neighbours();
+}
+
 PageMap::~PageMap() {
   const auto give_back = [this](Departure departure) {
     best_effort("returning a page", [&] { finish(departure); });
@@ -40,14 +50,8 @@ bool PageMap::create(Range at) {
   if (!paid) return false;
   const auto page = std::make_shared<Page>(Page{.bytes = at.bytes, .paid = std::move(*paid)});
   return attach(page, at.start, [&] {
-    // Unless the page is made, the claim on a shared budget goes again.
-    const auto settle_claim = [](PageMap* map) { map->tell_neighbours(); };
-    std::unique_ptr<PageMap, decltype(settle_claim)> claim(this, settle_claim);
-    Membership* const member = budget_.membership();
-    if (member != nullptr && !member->try_to_hold(physical_bytes_ + at.bytes)) return false;
     const auto handle = device_.create_page(at.bytes);
     if (!handle) return false;
-    std::ignore = claim.release();
     page->handle = *handle;
     peak_bytes_ = std::max(peak_bytes_, physical_bytes_ += at.bytes);
     ++counts_.created;
@@ -103,14 +107,18 @@ void PageMap::finish(Departure& departure) {
     device_.release_page(page.handle);
     physical_bytes_ -= page.bytes;
     page.paid = {};
-    tell_neighbours();
     ++counts_.released;
   }
   --page.addresses;
   if (!suspended_.contains(departure.start)) addresses_.vacate({departure.start, page.bytes});
 }
 
+// Neighbours hear of the pages that went, even if the driver refuses the next one.
 void PageMap::drain() {
+  const auto report = [before = physical_bytes()](PageMap* map) {
+    if (map->physical_bytes_ != before) map->tell_neighbours();
+  };
+  const std::unique_ptr<PageMap, decltype(report)> at_end(this, report);
   const Event* pending = nullptr;  // neighbours mostly share a fence, so it is asked about once
   for (auto departure = departures_.begin(); departure != departures_.end();) {
     const Fence& users = departure->users;

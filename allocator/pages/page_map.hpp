@@ -16,6 +16,25 @@ namespace jitalloc {
 
 class PageMap {
  public:
+  // The right to make pages, up to some bytes in all. A shared budget is asked once for the whole,
+  // and gets back what was not made. The map is not drained meanwhile.
+  class Growth {
+   public:
+    Growth(PageMap& pages, std::size_t bytes);
+    Growth(const Growth&) = delete;
+    Growth& operator=(const Growth&) = delete;
+    ~Growth();
+
+    explicit operator bool() const { return is_granted_; }
+    // False when the limit or the driver has no memory.
+    [[nodiscard]] bool create(Range at) const { return pages_.create(at); }
+
+   private:
+    PageMap& pages_;
+    const std::size_t expected_bytes_;
+    bool is_granted_ = true;
+  };
+
   // It keeps `physical_bytes` up to date, for readers who have no lock.
   PageMap(Device& device, AddressSpace& addresses, Budget& budget,
           std::atomic<std::size_t>& physical_bytes)
@@ -25,14 +44,13 @@ class PageMap {
   // No work may be queued on any page.
   ~PageMap();
 
-  // Both return false when the budget or the driver has no memory.
-  bool create(Range at);
   // Waits for nothing. The old addresses stay mapped, and out of use, until the fence passes.
+  // False when the driver has no memory.
   bool move(Address from, Address to, Fence old_users);
   // The page goes back to the driver, and its bytes to the budget, once the fence passes.
   void evict(Address start, Fence users);
-  // As `evict`, with no work queued, but the addresses stay taken until `create` is called
-  // for them again. It ignores a page that is not there.
+  // As `evict`, with no work queued, but the addresses stay taken until a page is made
+  // there again. It ignores a page that is not there.
   void suspend(Address start);
   void forget_if_suspended(Range at);
   [[nodiscard]] bool is_suspended(Range at) const { return suspended_.contains(at.start); }
@@ -84,6 +102,7 @@ class PageMap {
     bool mapped;
   };
 
+  bool create(Range at);
   template <class Obtain>
   bool attach(const std::shared_ptr<Page>& page, Address start, Obtain obtain);
   void depart(Mappings::iterator mapping, std::list<Departure>& record) noexcept;

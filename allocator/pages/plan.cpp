@@ -42,6 +42,7 @@ class Planner {
     terms_.growth -= at.bytes;
     terms_.eager_growth = less_or_zero(terms_.eager_growth, at.bytes);
     plan_.placements.push_back({at, std::nullopt});
+    plan_.new_bytes += at.bytes;
     return true;
   }
 

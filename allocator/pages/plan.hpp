@@ -21,6 +21,7 @@ struct Plan {
   Range site;
   std::vector<IdlePage> released;  // first, to pay for new pages
   std::vector<PagePlacement> placements;
+  std::size_t new_bytes = 0;
 };
 
 // Uses the idle pages in their order. Empty when the terms do not reach.

@@ -68,10 +68,12 @@ class Works {
       held_.remove(page);
     }
     if (!plan.released.empty()) pages.drain();
+    const PageMap::Growth growth(pages, plan.new_bytes);
+    if (!growth) return {std::nullopt, plan.new_bytes};
     for (std::size_t step = 0; step < plan.placements.size(); ++step) {
       const auto& [at, moved] = plan.placements[step];
       RangeNode::fill_reserve();
-      if (!(moved ? pages.move(moved->start, at.start, old_users_[step]) : pages.create(at))) {
+      if (!(moved ? pages.move(moved->start, at.start, old_users_[step]) : growth.create(at))) {
         return {std::nullopt, at.bytes};
       }
       if (moved) held_.remove(*moved);

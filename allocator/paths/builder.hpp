@@ -22,8 +22,8 @@ struct Order {
 struct Built {
   // In no lane: the caller must put it in one.
   std::optional<StampedRange> range;
-  // The size of a page that the driver refused, although it had seemed to have room.
-  std::optional<std::size_t> refused_page;
+  // What the driver or a shared budget refused, although it had seemed to have room.
+  std::optional<std::size_t> refused_bytes;
 };
 
 Built build(PoolState& pool, Lane& lane, const Order& order, const Terms& terms);

@@ -4,6 +4,7 @@
 
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/census.hpp"
+#include "jitalloc/allocator/paths/last_resorts.hpp"
 #include "jitalloc/allocator/paths/neighbours.hpp"
 #include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/routing.hpp"
@@ -121,19 +122,12 @@ bool could_fit(const Request& request, const Statistics& pool) {
   return request.bytes <= pool.obtainable_bytes() + own_arena;
 }
 
-// A capture must not wait for the copies that a spill makes.
-bool find_relief(PoolState& pool, const Request& request, const Statistics& statistics) {
-  Relief* const relief = pool.relief;
-  return relief != nullptr && request.id != kCapturing &&
-         relief->relieve(request.bytes, statistics);
-}
-
 // One look of a caller that waits by itself.
 Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Reservation prepaid) {
   Served served = try_pages(pool, request, std::move(prepaid));
   while (served.address == 0 && pool.relief != nullptr) {
     const Statistics statistics = take_census(pool);
-    if (could_fit(request, statistics) || !find_relief(pool, request, statistics)) break;
+    if (could_fit(request, statistics) || !spill_for(pool, request, statistics)) break;
     served = try_pages(pool, request);
   }
   return served;
@@ -143,13 +137,13 @@ Served try_pages_or_spill(PoolState& pool, const Request& request, Semaphore::Re
 bool take_turn(PoolState& pool, const Request& request, Turn& turn, Deadline deadline) {
   constexpr auto kLongestPlea = std::chrono::milliseconds(20);
   Statistics statistics = take_census(pool);
-  const auto standing = turn.look(shortfall_among_neighbours(pool, request.bytes, statistics),
-                                  statistics.allocations + statistics.live_bytes);
+  const Need need = need_of(pool, request.bytes, statistics);
+  const auto standing = turn.look(need.shortfall, statistics.allocations + statistics.live_bytes);
   if (standing == Turn::Standing::must_give_up)
     throw refusal_of(pool, request, Refusal::deadlock, std::move(statistics));
   // Its own idle pages are no one else's turn.
   if (standing == Turn::Standing::must_wait) return request.bytes <= statistics.cached_bytes;
-  ask_neighbours(pool, request.bytes, statistics, std::min(deadline, time_now() + kLongestPlea));
+  ask_neighbours(pool, need, std::min(deadline, time_now() + kLongestPlea));
   return true;
 }
 
@@ -158,11 +152,7 @@ bool take_turn(PoolState& pool, const Request& request, Turn& turn, Deadline dea
   constexpr int kMostLooks = 8;
   // Likewise, another thread's spill may have taken the last idle object just now.
   bool may_refuse = pool.relief == nullptr;
-  std::optional<Deadline> end_of_hand_over;
-  const auto find_among_neighbours = [&](const Statistics& statistics) {
-    if (!end_of_hand_over) end_of_hand_over = time_now() + pool.settings.handover_timeout;
-    return ask_neighbours(pool, request.bytes, statistics, *end_of_hand_over);
-  };
+  LastResorts last_resorts(pool);
   for (int look = 1;; ++look) {
     if (const Served served = try_pages(pool, request); served.address != 0) return served;
     Statistics statistics = take_census(pool);
@@ -172,7 +162,7 @@ bool take_turn(PoolState& pool, const Request& request, Turn& turn, Deadline dea
     if (look < kMostLooks && (awaits_parts || could_fit(request, statistics))) {
       if (request.id != kCapturing && (awaits_parts || statistics.awaiting_bytes != 0))
         wait_for_queued_work(pool);
-    } else if (find_relief(pool, request, statistics) || find_among_neighbours(statistics)) {
+    } else if (last_resorts.try_for(request, statistics)) {
       look = 0;
     } else if (std::exchange(may_refuse, true)) {
       throw refusal_of(pool, request, Refusal::does_not_fit, std::move(statistics));

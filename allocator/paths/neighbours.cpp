@@ -5,24 +5,19 @@
 
 namespace jitalloc {
 
-std::size_t shortfall_among_neighbours(const PoolState& pool, std::size_t requested_bytes,
-                                       const Statistics& statistics) {
+Need need_of(const PoolState& pool, std::size_t requested_bytes, const Statistics& statistics) {
   const std::size_t granule = pool.device->info().granule;
-  const std::size_t needed = round_up(padded(requested_bytes), granule);
-  const bool fits_own_limit =
-      needed <= statistics.cached_bytes + statistics.awaiting_bytes + statistics.unused_bytes;
-  return fits_own_limit ? round_up(statistics.shortfall(needed), granule) : 0;
+  const std::size_t pages = round_up(padded(requested_bytes), granule);
+  const std::size_t growth =
+      less_or_zero(pages, statistics.cached_bytes + statistics.awaiting_bytes);
+  if (growth > statistics.unused_bytes) return {};
+  return {growth, round_up(statistics.shortfall(pages), granule)};
 }
 
-bool ask_neighbours(PoolState& pool, std::size_t requested_bytes, const Statistics& statistics,
-                    Deadline deadline) {
+bool ask_neighbours(PoolState& pool, Need need, Deadline deadline) {
   const Membership* const member = pool.budget.membership();
-  const std::size_t shortfall =
-      member != nullptr ? shortfall_among_neighbours(pool, requested_bytes, statistics) : 0;
-  if (shortfall == 0 || time_now() >= deadline) return false;
-  const std::size_t needed = round_up(padded(requested_bytes), pool.device->info().granule);
-  const auto growth_needed =
-      std::int64_t(needed - statistics.cached_bytes - statistics.awaiting_bytes);
+  if (member == nullptr || need.shortfall == 0 || time_now() >= deadline) return false;
+  const auto growth_needed = std::int64_t(need.growth);
   const auto room = [&] {
     return std::min(member->room(), std::int64_t(pool.device->free_bytes().value_or(kLargestSize)));
   };
@@ -36,7 +31,7 @@ bool ask_neighbours(PoolState& pool, std::size_t requested_bytes, const Statisti
           [&] { return room() >= growth_needed; });
   }
   // If others took what was given, there may be more where it came from.
-  return room() > growth_needed - std::int64_t(shortfall);
+  return room() > growth_needed - std::int64_t(need.shortfall);
 }
 
 void give_to_neighbours(PoolState& pool, Plea plea) {

@@ -90,8 +90,8 @@ std::optional<StampedRange> Supplier::build_with_growth(Lane& lane, const Order&
 
     const Built built = build(pool_, lane, order, terms);
     if (pool_.pages.physical_bytes() > physical + supply.easy_growth) note_room_taken(pool_);
-    if (!built.refused_page || most_growth_ == 0) return built.range;
-    most_growth_ = std::min(most_growth_, *built.refused_page) - granule_;
+    if (!built.refused_bytes || most_growth_ == 0) return built.range;
+    most_growth_ = std::min(most_growth_, *built.refused_bytes) - granule_;
     pool_.pages.drain();
   }
 }

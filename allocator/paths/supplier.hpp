@@ -31,7 +31,7 @@ class Supplier {
   const Request& request_;
   std::size_t live_bytes_;
   std::size_t granule_;
-  // Lowered when the driver refuses a page that its own figures had room for.
+  // Lowered when pages are refused that the figures had room for.
   std::size_t most_growth_ = kEverything;
 };
 

@@ -2,8 +2,7 @@
 
 #include "jitalloc/allocator/best_effort.hpp"
 #include "jitalloc/allocator/paths/census.hpp"
-#include "jitalloc/allocator/paths/miss.hpp"
-#include "jitalloc/allocator/paths/neighbours.hpp"
+#include "jitalloc/allocator/paths/last_resorts.hpp"
 #include "jitalloc/allocator/paths/reclaim.hpp"
 #include "jitalloc/allocator/paths/refusal.hpp"
 #include "jitalloc/allocator/paths/sleeping.hpp"
@@ -23,29 +22,31 @@ std::size_t resume_pages(PoolState& pool, const Nap& nap) {
   pool.pages.drain();
   pool.budget.measure(pool.pages.physical_bytes());
   std::vector<Range> wanted;
+  std::size_t missing = 0;
   {
     const std::lock_guard books(pool.books_mutex);
     for (const Range& page : nap.pages) {
-      if (pool.pages.is_suspended(page) && has_block_in(nap, page)) wanted.push_back(page);
+      if (!pool.pages.is_suspended(page) || !has_block_in(nap, page)) continue;
+      wanted.push_back(page);
+      missing += page.bytes;
     }
   }
-  std::size_t missing = 0;
-  for (const Range& page : wanted) {
-    if (missing != 0 || !pool.pages.create(page)) missing += page.bytes;
+  if (const PageMap::Growth growth(pool.pages, missing); growth) {
+    for (const Range& page : wanted) {
+      if (!growth.create(page)) break;
+      missing -= page.bytes;
+    }
   }
   pool.pages.drain();
   return missing;
 }
 
 void find_pages(PoolState& pool, const Nap& nap) {
-  const Deadline deadline = time_now() + pool.settings.handover_timeout;
+  LastResorts last_resorts(pool);
   while (const std::size_t missing = resume_pages(pool, nap)) {
     if (trim(pool, missing) != 0) continue;
     Statistics statistics = take_census(pool);
-    Relief* const relief = pool.relief;
-    const bool found_some = (relief != nullptr && relief->relieve(missing, statistics)) ||
-                            ask_neighbours(pool, missing, statistics, deadline);
-    if (!found_some)
+    if (!last_resorts.try_for({missing}, statistics))
       throw refusal_of(pool, {missing}, Refusal::does_not_fit, std::move(statistics));
   }
 }
