@@ -87,6 +87,15 @@ def changed(**fields):
     return json.dumps(json.loads(VERSION_1.read_text()) | fields).encode()
 
 
+def test_metrics_keep_hosts_apart_and_refuse_a_process_twice(jitalloc, tmp_path):
+    other = tmp_path / "other.json"
+    other.write_bytes(changed(host="other"))
+    lines = jitalloc("metrics", VERSION_1, other).splitlines()
+    series = [line.rpartition(" ")[0] for line in lines if not line.startswith("#")]
+    assert len(set(series)) == len(series) and any('host="other"' in one for one in series)
+    assert "twice" in jitalloc("metrics", other, other, status=2)
+
+
 @pytest.mark.parametrize("command", ["dump", "metrics"])
 @pytest.mark.parametrize(
     ("make", "cause"),

@@ -20,5 +20,6 @@ void add_top_command(CLI::App& app);
 // Its help ends with the examples, one to a line.
 CLI::App& add_command(CLI::App& app, const char* name, const char* about,
                       std::initializer_list<const char*> examples);
+void add_rows_option(CLI::App& command, std::size_t& rows);
 
 }  // namespace jitalloc::cli

@@ -61,9 +61,7 @@ void add_diff_command(CLI::App& app) {
       ->required()
       ->type_name("PID|FILE");
   command.add_flag("--json", options->json, "Print JSON");
-  command.add_option("--rows", options->rows, "The most in each table")
-      ->capture_default_str()
-      ->check(CLI::PositiveNumber);
+  add_rows_option(command, options->rows);
   command.callback([options] { show_difference(*options); });
 }
 

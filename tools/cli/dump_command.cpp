@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "jitalloc/allocator/inspection/dump_files.hpp"
 #include "jitalloc/tools/cli/commands.hpp"
+#include "jitalloc/tools/cli/output.hpp"
 #include "jitalloc/tools/inspector/sources.hpp"
 #include "jitalloc/tools/inspector/summary.hpp"
 
@@ -17,9 +17,9 @@ struct DumpOptions {
 
 void show_dump(const DumpOptions& options) {
   const Dump dump = inspector::load_dump(options.source);
-  if (!options.output.empty() && options.output != "-")
-    return save_whole(options.output, to_json(dump));
-  if (options.json || options.output == "-") return fmt::print("{}", to_json(dump));
+  if (options.json || !options.output.empty())
+    return write_output(options.output.empty() ? "-" : options.output, to_json(dump),
+                        Readers::owner);
   inspector::Page page;
   summarise(page, dump, options.rows);
   fmt::print("{}", page.text());
@@ -38,9 +38,7 @@ void add_dump_command(CLI::App& app) {
   command.add_flag("--json", options->json, "Print JSON");
   command.add_option("-o,--output", options->output, "Save the JSON, for its owner alone to read")
       ->type_name("FILE");
-  command.add_option("--rows", options->rows, "The most in each table")
-      ->capture_default_str()
-      ->check(CLI::PositiveNumber);
+  add_rows_option(command, options->rows);
   command.callback([options] { show_dump(*options); });
 }
 

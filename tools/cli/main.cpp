@@ -63,6 +63,12 @@ CLI::App& cli::add_command(CLI::App& app, const char* name, const char* about,
               ->footer(fmt::format("Examples:\n  {}", fmt::join(examples, "\n  ")));
 }
 
+void cli::add_rows_option(CLI::App& command, std::size_t& rows) {
+  command.add_option("--rows", rows, "The most in each table")
+      ->capture_default_str()
+      ->check(CLI::PositiveNumber);
+}
+
 int main(int argc, char** argv) try {
   return run(argc, argv);
 } catch (const InvalidArgument& error) {

@@ -17,11 +17,11 @@ struct MetricsOptions {
 std::vector<inspector::Process> gather_processes(const std::vector<std::string>& sources) {
   if (sources.empty()) return inspector::dump_all_processes();
   std::vector<inspector::Process> processes;
-  std::set<std::pair<int, std::optional<int>>> seen;
+  std::set<std::tuple<std::string, int, std::optional<int>>> seen;
   for (const std::string& source : sources) {
     Dump dump = inspector::load_dump(source);
     const int pid = dump.pid;
-    if (!seen.emplace(pid, dump.rank).second)
+    if (!seen.emplace(dump.host, pid, dump.rank).second)
       throw InvalidArgument("process " + std::to_string(pid) + " is given twice");
     processes.push_back({pid, std::move(dump)});
   }

@@ -15,7 +15,9 @@ nlohmann::ordered_json or_null(const std::optional<Value>& value) {
   return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
 }
 
+enum class Readers { owner, usual };
+
 // "-" is standard output. A file appears whole or not at all.
-void write_output(const std::string& path, std::string_view text);
+void write_output(const std::string& path, std::string_view text, Readers readers = Readers::usual);
 
 }  // namespace jitalloc::cli

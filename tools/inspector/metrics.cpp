@@ -127,6 +127,7 @@ std::string to_metrics(const std::vector<Process>& processes) {
   Families all;
   for (const auto& [pid, dump, trouble] : processes) {
     std::string labels = label("pid", std::to_string(pid));
+    if (dump) labels += label("host", dump->host);
     if (dump && dump->rank) labels += label("rank", std::to_string(*dump->rank));
     all.add("up", "Whether the process answered.", labels, dump ? 1 : 0);
     if (!dump) continue;
