@@ -1,8 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC jitalloc Catch2::Catch2 Threads::Threads)

@@ -1,7 +1,3 @@
-# These files spend most of their time on the same few headers.
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
-
 # For code that includes our headers without linking the library.
 add_library(jitalloc_headers INTERFACE)
 target_include_directories(jitalloc_headers INTERFACE ${include_root})
