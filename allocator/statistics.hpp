@@ -19,6 +19,7 @@ struct PageCounts {
   std::uint64_t moved = 0;
   std::uint64_t released = 0;
   std::uint64_t created_bytes = 0;
+  std::uint64_t moved_bytes = 0;
 };
 
 struct ArenaUsage {

@@ -18,6 +18,7 @@ add_executable(host-tests
   adapters/c_api_test.cpp
   allocator/block_table_test.cpp
   allocator/dump_test.cpp
+  allocator/page_policy_test.cpp
   allocator/plan_test.cpp
   allocator/pool_test.cpp
   allocator/range_set_test.cpp

@@ -33,6 +33,7 @@ void LivePeak::account_for(const LaneSet& lanes, Lane& lane) noexcept {
 
 void LivePeak::reset(const AllLanesLock& lanes) noexcept {
   for (Lane& lane : lanes) lane.allowance = lane.live_bytes;
+  before_reset_.store(highest_ever(), std::memory_order_relaxed);
   bytes_.store(live_bytes(lanes), std::memory_order_relaxed);
 }
 

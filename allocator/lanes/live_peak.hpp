@@ -29,10 +29,15 @@ class LivePeak {
   [[nodiscard]] std::size_t bytes() const noexcept {
     return bytes_.load(std::memory_order_relaxed);
   }
+  // For policy, which must not change because a job resets its statistics at every step.
+  [[nodiscard]] std::size_t highest_ever() const noexcept {
+    return std::max(bytes(), before_reset_.load(std::memory_order_relaxed));
+  }
 
  private:
   History& history_;
   std::atomic<std::size_t> bytes_{0};
+  std::atomic<std::size_t> before_reset_{0};
 };
 
 std::size_t live_bytes(const AllLanesLock& lanes) noexcept;

@@ -64,8 +64,9 @@ bool PageMap::move(Address from, Address to, Fence old_users) {
   const auto mapping = mapped_.find(from);
   std::list<Departure> record{{from, mapping->second, std::move(old_users), true}};
   if (!attach(mapping->second, to, [] { return true; })) return false;
-  depart(mapping, record);
   ++counts_.moved;
+  counts_.moved_bytes += mapping->second->bytes;
+  depart(mapping, record);
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "jitalloc/allocator/pages/plan.hpp"
 
+#include <bit>
 #include <list>
 
 namespace jitalloc {
@@ -15,8 +16,9 @@ class Planner {
   }
 
   bool fill(const Gap& gap) {
-    for (Address at = gap.vacant.start; at < gap.vacant.start + gap.needed;) {
-      if (!place_next(Range::between(at, gap.vacant.end()))) return false;
+    const Address end = gap.vacant.start + gap.needed;
+    for (Address at = gap.vacant.start; at < end;) {
+      if (!place_next(Range::between(at, gap.vacant.end()), end - at)) return false;
       at = plan_.placements.back().at.end();
     }
     return true;
@@ -25,17 +27,22 @@ class Planner {
   Plan take() { return std::move(plan_); }
 
  private:
-  bool place_next(Range room) {
+  bool place_next(Range room, std::size_t needed) {
     const Range page{room.start, std::min(terms_.page_bytes, room.bytes)};
+    const auto longest_within = [&](std::size_t growth) {
+      const std::size_t inner = std::bit_floor(std::min({terms_.inner_page_bytes, needed, growth}));
+      return Range{room.start, std::max(page.bytes, round_down(inner, terms_.granule))};
+    };
     // Where only the smallest pages will do, a larger one is recast if it can be.
     const std::size_t longest = terms_.page_bytes == terms_.granule ? page.bytes : room.bytes;
     do {
-      if (terms_.eager_growth >= page.bytes) return create(page);
+      if (terms_.eager_growth >= page.bytes) return create(longest_within(terms_.eager_growth));
       if (move_one(room, longest)) return true;
       if (page.bytes < terms_.page_bytes && terms_.growth >= page.bytes) return create(page);
     } while (release_one());
     if (move_one(room, room.bytes)) return true;
-    return terms_.growth != 0 && create({page.start, std::min(page.bytes, terms_.growth)});
+    if (terms_.growth >= page.bytes) return create(longest_within(terms_.growth));
+    return terms_.growth != 0 && create({page.start, terms_.growth});
   }
 
   bool create(Range at) {

@@ -49,7 +49,8 @@ Address serve_behind_waits(PoolState& pool, Lane& lane, const Request& request,
 }
 
 bool is_bloated(const PoolState& pool) {
-  return pool.physical_bytes > pool.peak.bytes() + pool.peak.bytes() / 8 + 2 * kLargestPage;
+  const std::size_t peak = pool.peak.highest_ever();
+  return pool.physical_bytes > peak + peak / 8 + 2 * kLargestPage;
 }
 
 Address climb(PoolState& pool, Lane& lane, const Request& request) {

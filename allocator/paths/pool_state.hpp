@@ -12,6 +12,7 @@
 #include "jitalloc/allocator/lanes/live_peak.hpp"
 #include "jitalloc/allocator/lanes/nap.hpp"
 #include "jitalloc/allocator/pages/page_map.hpp"
+#include "jitalloc/allocator/pages/page_policy.hpp"
 #include "jitalloc/allocator/recording/recorder.hpp"
 #include "jitalloc/allocator/relief.hpp"
 #include "jitalloc/allocator/witness.hpp"
@@ -89,6 +90,7 @@ struct PoolState {
   alignas(kCacheLine) Mutex pages_mutex{"pages"};
   Budget budget;
   PageMap pages;
+  Churn churn;
   ReclaimSchedule schedule;
 
   alignas(kCacheLine) Mutex books_mutex{"books"};

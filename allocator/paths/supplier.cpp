@@ -82,8 +82,9 @@ std::optional<StampedRange> Supplier::build_with_growth(Lane& lane, const Order&
   for (;;) {
     const std::size_t physical = pool_.pages.physical_bytes();
     const Supply supply = pool_.budget.measure(physical);
-    const std::size_t live = live_bytes_ + request_.bytes;
-    const Demand demand{order.bytes, order.zone, std::max(live, pool_.peak.bytes()), physical};
+    const std::size_t peak = std::max(live_bytes_ + request_.bytes, pool_.peak.highest_ever());
+    const Demand demand{order.bytes, order.zone, peak, physical,
+                        pool_.churn.measure(peak, pool_.pages.counts().moved_bytes)};
     const std::size_t growth = reach.uses_room ? supply.growth : supply.easy_growth;
     Terms terms = choose_terms(demand, supply.ceiling, std::min(growth, most_growth_), granule_);
     terms.may_recast = most_growth_ == kEverything;

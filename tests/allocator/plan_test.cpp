@@ -37,8 +37,8 @@ TEST_CASE("at fresh addresses, a plan exists exactly when pages and growth suffi
     }
     const std::size_t needed = (1 + random() % 40) * kGranule;
     const Site site{{GiB, needed}, {{{GiB, needed + kLargestPage}, needed}}};
-    const Terms terms{kGranule, kGranule << random() % 5, growth, random() % 2 * growth,
-                      random() % 2 == 0};
+    const Terms terms{kGranule,          kGranule << random() % 5, growth, random() % 2 * growth,
+                      random() % 2 == 0, kGranule << random() % 5};
     const auto plan = plan_pages(site, idle, terms);
     REQUIRE(plan.has_value() == (supply >= needed));
     if (!plan) continue;
@@ -51,6 +51,7 @@ TEST_CASE("at fresh addresses, a plan exists exactly when pages and growth suffi
       REQUIRE(std::exchange(reached, placement.at.end()) == placement.at.start);
       created += placement.moved ? 0 : placement.at.bytes;
     }
+    REQUIRE(created == plan->new_bytes);
     REQUIRE((reached >= site.range.end() && created <= may_create));
   }
 }

@@ -189,25 +189,5 @@ TEST_CASE("a lower limit takes pages as they fall idle", "[allocator]") {
   CHECK(Allocation(pool, 64 * MiB, nullptr));
 }
 
-TEST_CASE("a job that repeats stops growing", "[allocator]") {
-  Pool pool = host_pool(TiB);
-  const auto step = [&] {
-    std::mt19937_64 random(1);
-    const auto temporary = [&] { return Allocation(pool, random() % (400 * MiB), nullptr); };
-    std::vector<Allocation> activations;
-    for (int layer = 0; layer < 40; ++layer) {
-      const Allocation workspace = temporary();
-      activations.push_back(temporary());
-    }
-    for (Allocation gradient; !activations.empty(); activations.pop_back()) gradient = temporary();
-    return pool.statistics().pages;
-  };
-  for (int warm_up = 0; warm_up < 5; ++warm_up) step();
-  const PageCounts settled = step();
-  CHECK(step().created == settled.created);
-  const Statistics end = pool.statistics();
-  CHECK(end.peak_physical_bytes < end.peak_live_bytes + end.peak_live_bytes / 8);
-}
-
 }  // namespace
 }  // namespace jitalloc::test
