@@ -14,7 +14,7 @@ import timeit
 from collections.abc import Callable
 from typing import Any
 
-from harness import Driver, measure, print_figure, print_heading
+from harness import Driver, best_in_turns, measure, print_figure, print_heading
 
 SIZES = {"1 KiB": 1 << 10, "1 MiB": 1 << 20, "64 MiB": 64 << 20}
 Maker = Callable[[int], Any]
@@ -84,8 +84,9 @@ def main(words: list[str]) -> None:
     for case, (module, driver, _) in CASES.items():
         if importlib.util.find_spec(module) is None or not all(word in case for word in words):
             continue
-        ours, theirs = (
-            measure(__file__, "--time", case, driver=driver, with_pool=on) for on in (True, False)
+        run = functools.partial(measure, __file__, "--time", case, driver=driver)
+        ours, theirs = best_in_turns(
+            functools.partial(run, with_pool=True), functools.partial(run, with_pool=False)
         )
         for index, size in enumerate(SIZES):
             print_figure(f"{case}, {size}", ours and ours[index], theirs and theirs[index])

@@ -7,10 +7,12 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
 Driver = Literal["host", "null", "gpu"]
+ROUNDS = 4
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build/release"))
 
@@ -38,6 +40,15 @@ def measure(script: str, *words: str, driver: Driver, with_pool: bool, **variabl
         print(f"  failed: {(done.stderr.strip() or 'a crash').splitlines()[-1][:150]}")
         return None
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def best_in_turns(*contenders: Callable[[], Any]) -> list[Any]:
+    """Each one's least figures. They take turns, since a shared machine's speed drifts."""
+    rounds = [[contender() for contender in contenders] for _ in range(ROUNDS)]
+    return [
+        None if None in runs else [min(figures) for figures in zip(*runs, strict=True)]
+        for runs in zip(*rounds, strict=True)
+    ]
 
 
 def print_heading(title: str, peer: str = "its own") -> None:

@@ -8,7 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from harness import ROOT, measure, print_figure, print_heading
+from harness import ROOT, best_in_turns, measure, print_figure, print_heading
 
 
 def read_trace(path: str) -> tuple[list[int], list[int], list[int]]:
@@ -63,10 +63,10 @@ def main(traces: list[str]) -> None:
         )
         return figures
 
-    ours = run(True)
-    theirs = [
-        min(modes) for modes in zip(run(False), run(False, "expandable_segments:True"), strict=True)
-    ]
+    ours, *modes = best_in_turns(
+        lambda: run(True), lambda: run(False), lambda: run(False, "expandable_segments:True")
+    )
+    theirs = [min(both) for both in zip(*modes, strict=True)]
     print_heading("ns per allocate or free", "faster mode")
     for trace, one, other in zip(traces, ours, theirs, strict=True):
         print_figure(Path(trace).name, one[0], other[0])
