@@ -55,14 +55,11 @@ class Heap {
   // A credit means that some slot is free. In a new slab, the ticket's own is.
   JITALLOC_KERNEL_CODE void* take_slot(PageId slab, u32 size_class, u32 slot) const {
     PageRecord* const records = &heap_->record(slab);
-    const auto word_of = [records](u32 bit) -> u32& {
-      return records[bit / 32 / PageRecord::kWords].taken[bit / 32 % PageRecord::kWords];
-    };
-    while (set_bits(word_of(slot), 1U << slot % 32) != 0) {
+    while (set_bits(taken_word(records, slot), 1U << slot % 32) != 0) {
       JITALLOC_ROLLED
       for (u32 skip = 1; skip != 0;) {
         slot = slot + skip < load(records->slots) ? slot + skip : 0;
-        skip = least(trailing_zeros(~load(word_of(slot)) >> slot % 32), 32 - slot % 32);
+        skip = least(trailing_zeros(~load(taken_word(records, slot)) >> slot % 32), 32 - slot % 32);
       }
     }
     return heap_->address(slab) + static_cast<std::size_t>(slot * slot_bytes(afresh(size_class)));
@@ -158,9 +155,7 @@ class Heap {
     const u32 slot = offset / slot_bytes(size_class);
     if (offset != slot * slot_bytes(size_class) || slot >= load(records->slots))
       return Fault::foreign_pointer;
-    if (clear_bits(records[slot / 32 / PageRecord::kWords].taken[slot / 32 % PageRecord::kWords],
-                   1U << slot % 32) == 0)
-      return Fault::double_free;
+    if (clear_bits(taken_word(records, slot), 1U << slot % 32) == 0) return Fault::double_free;
     const Group group = gather(records);
     share(group, 0);
     if (group.rank == 0) return_credits(*heap_, shelf(size_class), run, group.size);

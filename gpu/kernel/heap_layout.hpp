@@ -46,6 +46,10 @@ struct PageRecord {
   u32 taken[kWords];  // a bit for each slot. A slab's bits go on in its next page's record.
 };
 
+JITALLOC_KERNEL_CODE inline u32& taken_word(PageRecord* slab, u32 slot) {
+  return slab[slot / 32 / PageRecord::kWords].taken[slot / 32 % PageRecord::kWords];
+}
+
 struct Segment {
   static constexpr std::size_t kBytesForEachPage = kPageBytes + sizeof(PageRecord) + 1;
 
