@@ -1,6 +1,8 @@
 // The benchmarks of `jitalloc-bench`. Each prints its own report.
 #pragma once
 
+#include <dlfcn.h>
+
 #include <filesystem>
 #include <vector>
 
@@ -11,6 +13,12 @@ struct Options {
   std::vector<std::filesystem::path> traces;
   std::vector<std::size_t> sizes;
 };
+
+// The library then finds it loaded under the driver's name. A host-only build has none.
+inline bool load_null_gpu(const Options& options) {
+  return dlopen((options.folder / "null/driver/libcuda.so.1").c_str(), RTLD_NOW | RTLD_GLOBAL) !=
+         nullptr;
+}
 
 void run_budget(const Options& options);
 void run_copy(const Options& options);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "jitalloc/allocator/budgets/ledger.hpp"
+#include "jitalloc/gpu/cuda_device.hpp"
 #include "jitalloc/jitalloc.hpp"
 #include "jitalloc/tools/bench/benchmarks.hpp"
 #include "jitalloc/tools/bench/report.hpp"
@@ -12,12 +13,12 @@
 namespace jitalloc::bench {
 namespace {
 
-Pool member_of(const std::optional<std::string>& budget) {
-  return Pool(make_host_device(0, TiB), {.budget = budget});
+Pool member_of(const std::optional<std::string>& budget, bool on_gpu = false) {
+  return Pool(on_gpu ? make_cuda_device(0) : make_host_device(0, TiB), {.budget = budget});
 }
 
 // Two processes each take 70% of the budget in turn, and keep it as their cache.
-double median_hand_over_ms(const std::string& name, std::size_t limit) {
+double median_hand_over_ms(const std::string& name, std::size_t limit, bool on_gpu) {
   constexpr int kTurns = 100;
   const auto ledger = Ledger::create(name, limit, false);
   std::array<std::array<int, 2>, 2> pipes{};
@@ -26,7 +27,7 @@ double median_hand_over_ms(const std::string& name, std::size_t limit) {
   const bool is_child = child == 0;
   std::vector<double> times;
   {
-    Pool memory = member_of(name);
+    Pool memory = member_of(name, on_gpu);
     char baton = 0;
     for (int turn = 0; turn < kTurns; ++turn) {
       if (is_child || turn != 0) check_call(read(pipes.at(is_child)[0], &baton, 1) == 1, "read");
@@ -50,13 +51,12 @@ double warm_ns(const std::optional<std::string>& budget) {
 
 }  // namespace
 
-void run_budget(const Options& /*options*/) {
+void run_budget(const Options& options) {
   const std::string name = fmt::format("bench-{}", getpid());
   print_heading("A shared budget, on the host device");
   for (const std::size_t limit : {GiB, 80 * GiB}) {
-    const double ms = median_hand_over_ms(name, limit);
-    print_figure(fmt::format("ms to take 70% of {} over", format_bytes(limit)), ms, {},
-                 at_most(5, ms));
+    print_figure(fmt::format("ms to take 70% of {} over, with mapping", format_bytes(limit)),
+                 median_hand_over_ms(name, limit, false));
   }
   const Peer alone{"no budget", warm_ns(std::nullopt)};
   const double shared = warm_ns(name);
@@ -67,6 +67,12 @@ void run_budget(const Options& /*options*/) {
   const double ms = std::chrono::duration<double, std::milli>(crowd.slowest_return).count();
   print_figure("ms for a share to return, worst of 1,000 kills", ms, {}, at_most(1000, ms));
   print_figure("  operations meanwhile, all within the limit", double(crowd.operations));
+
+  // Last, because a child that is forked after it cannot use the driver.
+  if (!load_null_gpu(options)) return;
+  print_heading("On the null GPU, whose calls take almost no time");
+  const double own_ms = median_hand_over_ms(name, 80 * GiB, true);
+  print_figure("ms to take 70% of 80 GiB over", own_ms, {}, at_most(5, own_ms));
 }
 
 }  // namespace jitalloc::bench

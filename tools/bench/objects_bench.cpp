@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <random>
@@ -83,8 +82,7 @@ void count_traffic(std::size_t room, std::size_t layers, bool goes_back) {
 }  // namespace
 
 void run_objects(const Options& options) {
-  // The library then finds the null GPU loaded under the driver's name. A host-only build has none.
-  dlopen((options.folder / "null/driver/libcuda.so.1").c_str(), RTLD_NOW | RTLD_GLOBAL);
+  load_null_gpu(options);
   print_heading(fmt::format("Access to a resident object on the {}, in ns", pool(0).device().name));
   time_access(100, 100);
   time_access(1'000'000, 100);
