@@ -119,12 +119,12 @@ Hardware hardware() {
 }
 
 std::size_t sleep(int device, std::string_view tag, Contents contents) {
-  return pool(device).sleep(tag_named(tag), contents,
+  return pool(device).sleep(known_tag(tag), contents,
                             contents == Contents::keep ? &stager(device) : nullptr);
 }
 
 void wake(int device, std::string_view tag) {
-  pool(device).wake(tag_named(tag), stagers.find(device));
+  pool(device).wake(known_tag(tag), stagers.find(device));
 }
 
 Dump take_dump() {

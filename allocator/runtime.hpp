@@ -27,7 +27,7 @@ ObjectStore& objects();
 // How many devices there are from 0 up, and what stands behind them.
 Hardware hardware();
 
-// See Pool::sleep and Pool::wake.
+// See Pool::sleep and Pool::wake. Both refuse a tag that the process has never named.
 std::size_t sleep(int device, std::string_view tag, Contents contents = Contents::keep);
 void wake(int device, std::string_view tag);
 

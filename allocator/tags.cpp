@@ -31,6 +31,14 @@ class Names {
     return known != ids_.end() ? known->second : add(name);
   }
 
+  [[nodiscard]] std::uint32_t id_of_known(std::string_view name) const {
+    const std::lock_guard lock(mutex);
+    const auto known = ids_.find(name);
+    if (known == ids_.end())
+      throw InvalidArgument(fmt::format("this process has no {} {}", kind_, quote(name)));
+    return known->second;
+  }
+
   [[nodiscard]] const std::string& name_of(std::uint32_t id) const {
     if (id >= count_) throw InvalidArgument(fmt::format("there is no {} {}", kind_, id));
     return *names_.find(id);
@@ -74,6 +82,10 @@ void check_name(std::string_view name) {
 }
 
 TagId tag_named(std::string_view name) { return static_cast<TagId>(all_names.tags.id_of(name)); }
+
+TagId known_tag(std::string_view name) {
+  return static_cast<TagId>(all_names.tags.id_of_known(name));
+}
 
 LibraryId library_named(std::string_view name) {
   return static_cast<LibraryId>(all_names.libraries.id_of(name));

@@ -23,6 +23,8 @@ enum : LibraryId { kApplication, kObjectLibrary, kStagingLibrary, kHeapLibrary }
 // Both throw InvalidArgument for a longer name, or when the ids have run out.
 TagId tag_named(std::string_view name);
 LibraryId library_named(std::string_view name);
+// Throws InvalidArgument unless the name has been used, since it is then probably misspelt.
+TagId known_tag(std::string_view name);
 
 // These take no lock.
 const std::string& name_of_tag(TagId tag);

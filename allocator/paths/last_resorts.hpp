@@ -6,6 +6,9 @@
 
 namespace jitalloc {
 
+// Other threads and processes can make a look miss what the figures show to be there.
+inline constexpr int kMostLooks = 8;
+
 // These return whether another look is worthwhile.
 
 bool spill_for(PoolState& pool, const Request& request, const Statistics& statistics);

@@ -149,9 +149,7 @@ bool take_turn(PoolState& pool, const Request& request, Turn& turn, Deadline dea
 }
 
 [[gnu::noinline]] Served serve_or_refuse(PoolState& pool, const Request& request) {
-  // The lanes are visited one by one, so other threads can make a look miss what is there.
-  constexpr int kMostLooks = 8;
-  // Likewise, another thread's spill may have taken the last idle object just now.
+  // Another thread's spill may have taken the last idle object just now.
   bool may_refuse = pool.relief == nullptr;
   LastResorts last_resorts(pool);
   for (int look = 1;; ++look) {

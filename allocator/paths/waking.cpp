@@ -43,9 +43,11 @@ std::size_t resume_pages(PoolState& pool, const Nap& nap) {
 
 void find_pages(PoolState& pool, const Nap& nap) {
   LastResorts last_resorts(pool);
+  int misled = 0;
   while (const std::size_t missing = resume_pages(pool, nap)) {
     if (trim(pool, missing) != 0) continue;
     Statistics statistics = take_census(pool);
+    if (missing <= statistics.obtainable_bytes() && ++misled < kMostLooks) continue;
     if (!last_resorts.try_for({missing}, statistics))
       throw refusal_of(pool, {missing}, Refusal::does_not_fit, std::move(statistics));
   }

@@ -47,6 +47,17 @@ TEST_CASE_METHOD(SleepTest, "scenario 18: a failed wake can be tried again",
   pool.validate();
 }
 
+TEST_CASE_METHOD(SleepTest, "a wake that loses a race for memory looks again",
+                 "[scenarios][simulated]") {
+  const Allocation block = painted(16 * MiB, 7);
+  sleep();
+  simulator->intercept([creates = 0](std::string_view call) mutable {
+    return call == "cuMemCreate" && ++creates == 1 ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+  });
+  wake();
+  CHECK(holds(block, 7, stream));
+}
+
 TEST_CASE_METHOD(SleepTest, "scenario 19: sleepable memory does not fragment", "[scenarios]") {
   std::vector<Allocation> blocks;
   for (unsigned char i = 0; i < 20; ++i) blocks.push_back(painted(16 * MiB, i));

@@ -108,6 +108,10 @@ class Object:
         shape = self._shape
         for dimension, (part, extent) in enumerate(zip(parts, self.shape, strict=False)):
             start, stop, step = part.indices(extent)
+            if step < 0:
+                raise _core.InvalidArgument(
+                    "a slice cannot step backwards; flip the tensor instead"
+                )
             shape = shape.sliced(dimension, start, max(start, stop), step)
         return self._handle, _core.Mode[mode], shape
 

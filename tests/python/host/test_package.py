@@ -134,6 +134,8 @@ def test_an_adopted_array_is_up_to_date_after_destroy():
         lambda: jitalloc.Object(4).view("append").__enter__(),
         lambda: jitalloc.Object(4).view("read", 2).__enter__(),
         lambda: jitalloc.Object(4).view("read", np.s_[::-1]).__enter__(),
+        lambda: jitalloc.sleep("misspelt"),
+        lambda: jitalloc.wake("misspelt"),
     ],
 )
 def test_mistakes_are_value_errors(mistake):
