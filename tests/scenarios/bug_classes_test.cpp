@@ -135,14 +135,18 @@ TEST_CASE_METHOD(GpuTest, "running out of memory in a capture leaves it valid", 
 TEST_CASE("a fork waits for a lock that another thread holds", "[scenarios]") {
   Mutex& mutex = GENERATE(true, false) ? runtime_mutex() : tag_mutex();
   std::latch held(1);
+  std::latch forked(1);
   const std::jthread holder([&] {
-    const std::lock_guard lock(mutex);
+    std::unique_lock lock(mutex);
     held.count_down();
     std::this_thread::sleep_for(50ms);
+    lock.unlock();
+    forked.wait();  // in the child, TSan would take a thread that has ended for a leak
   });
   held.wait();
   const pid_t child = fork();
   if (child == 0) _exit(mutex.try_lock() ? 0 : 1);
+  forked.count_down();
   int status = -1;
   waitpid(child, &status, 0);
   CHECK(status == 0);

@@ -6,7 +6,8 @@ namespace jitalloc::test {
 namespace {
 
 TEST_CASE_METHOD(GpuTest, "scenario 5: new streams strand nothing", "[scenarios]") {
-  Pool pool = pool_of(4 * GiB);
+  // After a stall of a second the service thread pools the lanes, and one stream then takes all.
+  Pool pool = pool_of(4 * GiB, Upkeep::caller);
   for (int round = 0; round < 32; ++round) {
     const std::array<OwnedStream, 2> streams;
     for (const OwnedStream& stream : streams) paint(Allocation(pool, 64 * MiB, stream), 1);
