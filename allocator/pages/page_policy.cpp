@@ -23,7 +23,7 @@ std::size_t comfortable_size(const Demand& demand, std::size_t ceiling) {
   // Moves scatter later blocks over more pages, which a job near its limit cannot afford.
   if (demand.peak > ceiling - ceiling / 5) return ceiling;
   constexpr std::size_t kWorthMovingFor = 128 * MiB;
-  const std::size_t given = demand.peak / (demand.request < kWorthMovingFor ? 100 : 200);
+  const std::size_t given = demand.peak / (demand.request < kWorthMovingFor ? 50 : 200);
   const std::size_t earned = std::min(demand.churn / 4, demand.peak / 40);
   return demand.peak + std::max(given, earned);
 }
@@ -46,7 +46,7 @@ Terms choose_terms(const Demand& demand, std::size_t ceiling, std::size_t growth
   };
   const std::size_t eager = less_or_zero(comfortable_size(demand, ceiling), demand.physical);
   return {.granule = granule,
-          .page_bytes = page_near(demand.peak / 128),
+          .page_bytes = page_near(demand.peak / 64),
           .growth = growth,
           .eager_growth = std::min(eager, growth),
           .inner_page_bytes = page_near(kLargestPage)};
